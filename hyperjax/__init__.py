@@ -1,0 +1,52 @@
+"""A differentiable flight simulator and trajectory optimiser on JAX.
+
+Importing this package turns on JAX's 64-bit mode. Everything else loads on first use.
+"""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+__version__ = "0.1.0"
+
+if "jax" in sys.modules:
+    sys.modules["jax"].config.update("jax_enable_x64", True)
+else:
+    os.environ["JAX_ENABLE_X64"] = "1"
+
+_EXPORTS = {
+    "environment.atmosphere": ["atmosphere"],
+    "errors": ["FlightError", "InputError"],
+    "files.results": ["load"],
+    "flight.equations": ["State"],
+    "flight.schedule": ["Schedule"],
+    "flight.status": ["Status"],
+    "scenarios.cruise": ["Cruise"],
+    "scenarios.document": ["read_scenario", "read_vehicle"],
+    "scenarios.glide": ["Controls", "Glide"],
+    "scenarios.optimum": ["Optimum", "optimize"],
+    "scenarios.record": ["Flight", "simulate"],
+    "scenarios.unsteady_cruise": ["UnsteadyCruise"],
+    "search.cmaes": ["CMAES"],
+    "search.gradient": ["Gradient"],
+    "search.pso": ["PSO"],
+    "vehicles.builtin": ["morphing_glider", "waverider"],
+    "vehicles.table": ["Table"],
+    "vehicles.tabulated": ["table_vehicle"],
+    "vehicles.vehicle": ["Condition", "Vehicle"],
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'hyperjax' has no attribute '{name}'")
+    value = globals()[name] = getattr(importlib.import_module(f"hyperjax.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

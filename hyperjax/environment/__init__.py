@@ -1,0 +1,1 @@
+"""The atmosphere and the Earth."""

@@ -1,0 +1,31 @@
+"""The two ways in which a call can fail."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A name, value or file that cannot be used."""
+
+
+class FlightError(RuntimeError):
+    """A flight or an optimisation that has no valid answer. `status` names the kind of failure."""
+
+    def __init__(self, message: str, status: str = "failed") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one as a hint."""
+    names = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return InputError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(names)}.")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} is {value!r}; allowed: whole numbers from {low} to {high}.")
+    return int(value)

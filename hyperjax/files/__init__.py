@@ -1,0 +1,1 @@
+"""Reading and saving. Nothing here knows of flight or imports JAX."""

@@ -1,0 +1,1 @@
+"""Equations of motion, trim, schedules and their integration."""

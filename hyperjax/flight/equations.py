@@ -1,0 +1,127 @@
+"""A point mass over a spherical Earth: its forces and its equations of motion."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from hyperjax.environment import earth
+from hyperjax.environment.atmosphere import Air
+from hyperjax.maths import sincos
+from hyperjax.model import Number
+from hyperjax.vehicles.vehicle import Condition, Vehicle
+
+
+class Forces(NamedTuple):
+    lift: Array
+    drag: Array
+    thrust: Array
+    fuel_flow: Array
+
+    def resolved(self, jet_angle: Array) -> tuple[Array, Array]:
+        """The net force along the velocity and normal to it, gravity aside."""
+        sine, cosine = sincos(jet_angle)
+        return self.thrust * cosine - self.drag, self.thrust * sine + self.lift
+
+
+class Airframe(NamedTuple):
+    """A vehicle as it flies, with its lift and drag scaled."""
+
+    vehicle: Vehicle
+    lift_scale: Number
+    drag_scale: Number
+
+    def forces(self, at: Condition, burning: Array | bool = True) -> Forces:
+        cl, cd = self.vehicle.aerodynamics(at)
+        pressure_force = at.density * at.speed**2 * (self.vehicle.area / 2)
+        thrust, fuel_flow = self.vehicle.engine(at) if self.vehicle.engine else (0.0, 0.0)
+        return Forces(
+            pressure_force * cl * self.lift_scale,
+            pressure_force * cd * self.drag_scale,
+            jnp.where(burning, thrust, 0.0),
+            jnp.where(burning, fuel_flow, 0.0),
+        )
+
+
+class State(NamedTuple):
+    altitude: Array
+    speed: Array
+    path_angle: Array
+    heading: Array
+    x: Array
+    y: Array
+    mass: Array
+    wing_sweep: Array
+
+
+def condition(state: State, air: Air, alpha: Array, throttle: Array) -> Condition:
+    mach = state.speed / air.sound_speed
+    return Condition(
+        mach,
+        alpha,
+        state.altitude,
+        state.mass,
+        state.wing_sweep,
+        throttle,
+        state.speed,
+        air.density,
+    )
+
+
+def accelerations(
+    at: Condition, forces: Forces, jet_angle: Array, climb: tuple[Array, Array], bank: Number = 0.0
+) -> tuple[Array, Array, Array]:
+    """Along the velocity, upwards from it and sideways. `climb` is sincos of the path angle."""
+    along, normal = forces.resolved(jet_angle)
+    sin_path, cos_path = climb
+    sin_bank, cos_bank = sincos(jnp.asarray(bank))
+    gravity = earth.gravity(at.altitude)
+    centripetal = at.speed**2 * earth.curvature(at.altitude)
+    return (
+        along / at.mass - gravity * sin_path,
+        normal / at.mass * cos_bank - (gravity - centripetal) * cos_path,
+        normal / at.mass * sin_bank,
+    )
+
+
+def ground_speed(at: Condition, cos_path: Array) -> Array:
+    return at.speed * cos_path * earth.RADIUS * earth.curvature(at.altitude)
+
+
+def rates(
+    state: State, at: Condition, forces: Forces, jet_angle: Array, bank: Number, sweep_rate: Number
+) -> State:
+    """The state's derivative in time."""
+    sin_path, cos_path = sincos(state.path_angle)
+    sin_heading, cos_heading = sincos(state.heading)
+    along, upwards, sideways = accelerations(at, forces, jet_angle, (sin_path, cos_path), bank)
+    over_ground = ground_speed(at, cos_path)
+    return State(
+        altitude=state.speed * sin_path,
+        speed=along,
+        path_angle=upwards / state.speed,
+        heading=sideways / (state.speed * cos_path),
+        x=over_ground * cos_heading,
+        y=over_ground * sin_heading,
+        mass=-forces.fuel_flow,
+        wing_sweep=sweep_rate,
+    )
+
+
+def reported(at: Condition, forces: Forces) -> dict[str, Array]:
+    """What every kind of flight reports at each instant."""
+    burning, dragging = forces.fuel_flow > 0, forces.drag != 0
+    return {
+        "altitude": at.altitude,
+        "speed": at.speed,
+        "mach": at.mach,
+        "mass": at.mass,
+        "alpha": at.alpha,
+        "wing_sweep": at.wing_sweep,
+        "equivalence_ratio": at.throttle,
+        **forces._asdict(),
+        "isp": jnp.where(burning, forces.thrust / jnp.where(burning, forces.fuel_flow, 1), 0),
+        "lift_to_drag": jnp.where(
+            dragging, forces.lift / jnp.where(dragging, forces.drag, 1), jnp.nan
+        ),
+    }

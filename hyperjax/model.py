@@ -1,0 +1,125 @@
+"""The base of vehicles and scenarios: immutable pytrees of declared float64 numbers."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from hyperjax.errors import InputError, unknown
+from hyperjax.parameters import Parameter, Parameters
+
+Number = Any
+"""A float, or a NumPy or JAX scalar."""
+
+Rule = tuple[Any, Callable[[], InputError]]
+"""Whether a condition on the inputs holds, concrete or traced, and the error if it does not."""
+
+
+def is_traced(tree: Any) -> bool:
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
+
+
+def as_float64(value: Any, name: str) -> Any:
+    """Concrete numbers become NumPy arrays, so they can be checked even inside `jax.jit`."""
+    if is_traced(value):
+        return jnp.asarray(value, dtype=jnp.float64)
+    try:
+        array = np.asarray(value).astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be numeric, not {value!r}.") from None
+    array.flags.writeable = False
+    return array
+
+
+class Varying(eqx.Module):
+    """A value that changes along a flight and never leaves the range of its `values`."""
+
+    values: eqx.AbstractVar[Any]
+
+
+def values_of(value: Any) -> Any:
+    return value.values if isinstance(value, Varying) else value
+
+
+def declared(parameter: Parameter) -> Any:
+    """The dataclass field of a parameter."""
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, Varying):
+            if parameter.schedulable:
+                return value
+            raise InputError(f"{parameter.name} takes one number, not a schedule.")
+        number = as_float64(value, parameter.name)
+        if number.shape != ():
+            varying = ", or a Schedule to vary it along one" if parameter.schedulable else ""
+            raise InputError(
+                f"{parameter.name} takes one number, not an array of shape {number.shape}. "
+                f"Use jax.vmap for a batch of flights{varying}."
+            )
+        return number
+
+    if parameter.default is None:
+        return eqx.field(converter=convert, kw_only=True)
+    return eqx.field(converter=convert, default=parameter.to_si(parameter.default), kw_only=True)
+
+
+class Function(eqx.Module):
+    """A user's callable as a pytree whose leaves are its numbers, and nothing else."""
+
+    numbers: Any
+    rest: Any = eqx.field(static=True)
+
+    @property
+    def callable(self) -> Callable[..., Any]:
+        leaves, structure = self.rest
+        return eqx.combine(self.numbers, jax.tree.unflatten(structure, leaves))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.callable(*arguments)
+
+
+def as_function(function: Any) -> Any:
+    """Make a plain function, or a module that holds some, fit to pass through `jax.jit`."""
+    if function is None:
+        return None
+    if not callable(function):
+        raise InputError(f"Expected a function, not {function!r}.")
+    function = jax.tree.map(lambda x: np.asarray(x) if isinstance(x, float) else x, function)
+    numbers, rest = eqx.partition(function, eqx.is_array)
+    leaves, structure = jax.tree.flatten(rest)
+    return Function(numbers, (tuple(leaves), structure)) if leaves else function
+
+
+class Model(eqx.Module):
+    """Checks its concrete numbers when built, but not when JAX rebuilds it from leaves."""
+
+    parameters: ClassVar[Parameters]
+
+    def __check_init__(self) -> None:
+        for holds, error in self.rules():
+            if not is_traced(holds) and not holds:
+                raise error()
+
+    def rules(self) -> Iterator[Rule]:
+        for parameter in self.parameters.values():
+            values = values_of(getattr(self, parameter.name))
+            yield parameter.allows(values).all(), functools.partial(_refusal, parameter, values)
+
+    def names(self) -> list[str]:
+        """What `replace` takes."""
+        return [field.name for field in dataclasses.fields(self)]
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        for name in changes.keys() - self.names():
+            raise unknown("name", name, self.names())
+        return dataclasses.replace(self, **changes)
+
+
+def _refusal(parameter: Parameter, values: Any) -> InputError:
+    return parameter.refusal(next(x for x in np.ravel(values) if not parameter.allows(x)))

@@ -1,0 +1,145 @@
+"""Every number that a user can set, declared once for Python, files, flags and help."""
+
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
+
+from hyperjax import units
+from hyperjax.errors import InputError
+from hyperjax.units import DEGREE, KILOGRAM, METRE, METRE_PER_SECOND, ONE, Quantity
+
+
+@dataclass(frozen=True)
+class Parameter(Quantity):
+    """A settable number. The default and the range are in `unit`; no default means required."""
+
+    default: float | None = None
+    low: float = 0.0
+    high: float = 1e9
+    positive: bool = False
+    schedulable: bool = False
+
+    def allows(self, value: Any) -> Any:
+        """Whether an SI value, concrete or traced, is in range. NaN never is."""
+        above = value > 0 if self.positive else value >= self.to_si(self.low)
+        return above & (value <= self.to_si(self.high))
+
+    @property
+    def span(self) -> str:
+        low = "above 0, up" if self.positive else f"{self.low:g}"
+        return f"{low} to {self.high:g} {self.unit.symbol}".rstrip()
+
+    def refusal(self, value: float) -> InputError:
+        return InputError(f"{self.name} is {self.show(value)}; allowed: {self.span}.")
+
+
+Parameters = dict[str, Parameter]
+
+
+def _named(*parameters: Parameter) -> Parameters:
+    return {parameter.name: parameter for parameter in parameters}
+
+
+def _limits(name: str, default: tuple[float, float], low: float, high: float) -> list[Parameter]:
+    quantity = units.QUANTITIES[name]
+    return [
+        Parameter(f"{end}_{name}", quantity.unit, f"{word} {quantity.description}", at, low, high)
+        for end, word, at in zip(("min", "max"), ("lowest", "highest"), default, strict=True)
+    ]
+
+
+def _control(name: str, default: float, low: float, high: float) -> Parameter:
+    quantity = units.QUANTITIES[name]
+    return Parameter(
+        name, quantity.unit, quantity.description, default, low, high, schedulable=True
+    )
+
+
+VEHICLE = _named(
+    Parameter("mass", KILOGRAM, "mass at the start, with fuel", positive=True),
+    Parameter("fuel_mass", KILOGRAM, "fuel on board at the start", 0),
+    Parameter("area", units.SQUARE_METRE, "reference area of CL and CD", positive=True),
+    *_limits("alpha", (-10, 40), -90, 90),
+    *_limits("equivalence_ratio", (0, 2), 0, 100),
+    *_limits("deflection", (-32, 32), -90, 90),
+    *_limits("altitude", (0, 86_000), 0, 1e6),
+    Parameter("min_climb_rate", METRE_PER_SECOND, "lowest climb rate in cruise", 0, -1000, 0),
+    Parameter("max_climb_rate", METRE_PER_SECOND, "highest climb rate in cruise", 10, 0, 1000),
+    *_limits("mach", (0, 40), 0, 100),
+    *_limits("wing_sweep", (0, 90), 0, 90),
+    Parameter("max_sweep_rate", units.DEGREE_PER_SECOND, "fastest sweep, either way", 2.2, 0, 360),
+)
+
+TABLE_VEHICLE = _named(
+    Parameter(
+        "inlet_area", units.SQUARE_METRE, "inlet area at a capture ratio of 1", positive=True
+    ),
+    Parameter("fuel_air_ratio", ONE, "fuel per air at an equivalence ratio of 1", positive=True),
+    Parameter("heating_coefficient", ONE, "k in heat flux = k sqrt(density) speed^3.15, in SI"),
+)
+
+_SCALES = (
+    Parameter("lift_scale", ONE, "multiplies lift", 1, 0, 100),
+    Parameter("drag_scale", ONE, "multiplies drag", 1, 0, 100),
+)
+_JET_TURNING = Parameter("jet_turning", ONE, "jet angle gained per nozzle deflection", 1, 0, 2)
+_MACH = Parameter("mach", ONE, "Mach number, held", 6, high=100, positive=True)
+_HELD_SWEEP = Parameter("wing_sweep", DEGREE, "wing sweep, held", 0, 0, 90)
+_DEFLECTION = _control("deflection", 0, -90, 90)
+_START_ALTITUDE = Parameter("altitude", METRE, "altitude at the start", high=1e6, positive=True)
+_PATH_ANGLE = Parameter("path_angle", DEGREE, "path angle at the start", 0, -89, 89)
+_DURATION = Parameter(
+    "duration", units.SECOND, "stop early at this time", inf, high=inf, positive=True
+)
+
+CRUISE = _named(
+    _control("altitude", 26_000, 0, 1e6),
+    _DEFLECTION,
+    _MACH,
+    _JET_TURNING,
+    _HELD_SWEEP,
+    *_SCALES,
+)
+
+UNSTEADY_CRUISE = _named(
+    replace(_START_ALTITUDE, default=26_000),
+    replace(_MACH, description="Mach number at the start"),
+    _PATH_ANGLE,
+    _control("alpha", 7, -90, 90),
+    _control("equivalence_ratio", 0.85, 0, 100),
+    _DEFLECTION,
+    _JET_TURNING,
+    _HELD_SWEEP,
+    _DURATION,
+    *_SCALES,
+)
+
+GLIDE = _named(
+    replace(_START_ALTITUDE, default=80_000),
+    Parameter("speed", METRE_PER_SECOND, "speed at the start", 7492.909, high=2e4, positive=True),
+    _PATH_ANGLE,
+    _control("alpha", 10, -90, 90),
+    _control("wing_sweep", 63, 0, 90),
+    _control("throttle", 0, 0, 1),
+    Parameter("bank", DEGREE, "bank angle, held", 36, -180, 180),
+    Parameter(
+        "heat_limit", units.MEGAWATT_PER_SQUARE_METRE, "highest heat flux", 5, 0, inf, positive=True
+    ),
+    Parameter("terminal_mach", ONE, "ends at the speed of this Mach...", 7, 0, 100, positive=True),
+    Parameter("terminal_altitude", METRE, "...at this altitude", 45_000, 0, 1e6),
+    Parameter("sweep_lag", units.SECOND, "lag of the wings under feedback", 2, positive=True),
+    _DURATION,
+    *_SCALES,
+)
+
+SCENARIOS = {"cruise": CRUISE, "unsteady-cruise": UNSTEADY_CRUISE, "glide": GLIDE}
+BUILT_IN_VEHICLES = ("waverider", "morphing-glider")
+DEFAULT_VEHICLES = {
+    "cruise": "waverider",
+    "unsteady-cruise": "waverider",
+    "glide": "morphing-glider",
+}
+
+MODES = ("fixed", "varying", "hybrid")
+METHODS = {"gradient": "Gradient", "pso": "PSO", "cmaes": "CMAES"}
+"""Each search method's name, and that of its public class."""

@@ -1,0 +1,51 @@
+"""A grid of quantities against time, with their limits."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hyperjax.units import KILOMETRE, KILONEWTON, METRE, NEWTON, QUANTITIES
+
+_COLUMNS = 3
+_BLUE, _VERMILION = "#0072B2", "#D55E00"
+_LARGER_UNITS = {METRE: KILOMETRE, NEWTON: KILONEWTON}
+
+
+def plot_history(
+    history: xr.Dataset, names: Sequence[str], limits: Mapping[str, tuple[float, float]], title: str
+) -> Figure:
+    names = [name for name in names if np.isfinite(history[name]).any()]
+    rows = math.ceil(len(names) / _COLUMNS)
+    figure = plt.figure(figsize=(11, 0.6 + 2.3 * rows), layout="constrained")
+    for index, name in enumerate(names):
+        axes = figure.add_subplot(rows, _COLUMNS, index + 1)
+        _draw(axes, history[name], limits.get(name, ()))
+        if index >= len(names) - _COLUMNS:
+            axes.set_xlabel("time (s)")
+    figure.suptitle(title)
+    return figure
+
+
+def _draw(axes: Axes, values: xr.DataArray, limits: Sequence[float]) -> None:
+    quantity = QUANTITIES[str(values.name)]
+    unit = _LARGER_UNITS.get(quantity.unit, quantity.unit)
+    shown = values / unit.in_si
+    axes.plot(values.time, shown, color=_BLUE)
+    for limit in filter(math.isfinite, limits):
+        axes.axhline(
+            limit / unit.in_si, color=_VERMILION, linestyle="--", linewidth=1, label="limit"
+        )
+    if limits and not axes.figure.legends:
+        axes.figure.legend(handles=axes.lines[1:2], loc="outside upper right", frameon=False)
+    axes.set_ylabel(
+        f"{quantity.description} ({unit.symbol})" if unit.symbol else quantity.description
+    )
+    axes.ticklabel_format(useOffset=False)
+    axes.margins(x=0)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,1 @@
+"""Aerodynamics, engines and heating, in closed form or from tables."""

@@ -1,0 +1,99 @@
+"""The two built-in vehicles. Both are notional: they describe nothing that was ever built."""
+
+from math import radians
+
+import jax.numpy as jnp
+from jax import Array
+
+from hyperjax.maths import power, sincos
+from hyperjax.parameters import BUILT_IN_VEHICLES
+from hyperjax.units import STANDARD_GRAVITY
+from hyperjax.vehicles.vehicle import Condition, Vehicle
+
+
+def waverider() -> Vehicle:
+    """An air-breathing Mach 6 cruiser with a vectoring nozzle."""
+    return Vehicle(
+        mass=3450,
+        fuel_mass=1500,
+        area=14,
+        aerodynamics=_waverider_aerodynamics,
+        engine=_waverider_engine,
+        min_alpha=radians(-4),
+        max_alpha=radians(12),
+        min_equivalence_ratio=0.1,
+        max_equivalence_ratio=1.6,
+        min_altitude=20e3,
+        max_altitude=30e3,
+        min_mach=5,
+        max_mach=7,
+    )
+
+
+def morphing_glider() -> Vehicle:
+    """A variable-sweep glider with a small rocket."""
+    return Vehicle(
+        mass=1500,
+        fuel_mass=30,
+        area=20,
+        aerodynamics=_glider_aerodynamics,
+        engine=_glider_engine,
+        heating=_glider_heating,
+        min_alpha=0,
+        max_alpha=radians(40),
+        min_altitude=45e3,
+        max_altitude=85e3,
+        min_wing_sweep=radians(63),
+        max_wing_sweep=radians(78),
+    )
+
+
+BUILT_IN = dict(zip(BUILT_IN_VEHICLES, (waverider, morphing_glider), strict=True))
+
+
+def stagnation_heating(coefficient: Array | float, at: Condition) -> Array:
+    return coefficient * jnp.sqrt(at.density) * power(at.speed, 3.15)
+
+
+def _waverider_aerodynamics(at: Condition) -> tuple[Array, Array]:
+    compressibility = jnp.sqrt(6 / at.mach)
+    friction = 0.003 * power(0.03426 * 6 / (at.density * at.mach), 0.2)
+    return (
+        compressibility * (0.01079 + 0.2293 * at.alpha),
+        compressibility * (0.003532 + 0.03942 * at.alpha + 0.5945 * at.alpha**2) + friction,
+    )
+
+
+def _waverider_engine(at: Condition) -> tuple[Array, Array]:
+    air_flow = at.density * at.speed * 0.3453 * (1 + at.alpha)
+    fuel_flow = at.equivalence_ratio * 0.068 * air_flow
+    isp = (
+        11500
+        * (1 + (at.altitude - 26000) / 1e5)
+        * (1 - 0.1 * (at.equivalence_ratio - 0.65) ** 2)
+        * (1 - 0.1 * (at.mach - 6))
+    )
+    return fuel_flow * isp, fuel_flow
+
+
+def _swept_fraction(at: Condition) -> Array:
+    return (at.wing_sweep - radians(63)) / radians(15)
+
+
+def _glider_aerodynamics(at: Condition) -> tuple[Array, Array]:
+    swept = _swept_fraction(at)
+    sine, cosine = sincos(at.alpha)
+    _, cos_sweep = sincos(at.wing_sweep)
+    normal = (1 - 0.25 * swept) * ((0.3 + 3 / at.mach) * sine + 1.8 * sine**2)
+    friction = 0.009 * jnp.sqrt(at.mach / 15) * (1 - 0.1 * swept)
+    axial = friction + (0.01 + 0.25 / at.mach) * cos_sweep**2
+    return normal * cosine - axial * sine, normal * sine + axial * cosine
+
+
+def _glider_engine(at: Condition) -> tuple[Array, Array]:
+    thrust = 1500 * at.throttle
+    return thrust, thrust / (290 * STANDARD_GRAVITY)
+
+
+def _glider_heating(at: Condition) -> Array:
+    return stagnation_heating(3.5e-4 * (1 - 0.3 * _swept_fraction(at)), at)

@@ -1,0 +1,134 @@
+"""Tables on a rectangular grid, and their smooth interpolation."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from hyperjax.errors import InputError, unknown
+from hyperjax.model import as_float64, is_traced
+
+AXES = ("mach", "alpha", "altitude", "mass", "wing_sweep", "equivalence_ratio")
+
+
+class Table(eqx.Module):
+    """Values over some of Mach, alpha, altitude, mass, wing sweep and equivalence ratio.
+
+    `axes` maps each name to its rising grid in SI units and radians, in the order of the
+    dimensions of `values`. Calling the table with a flight condition interpolates it.
+    """
+
+    names: tuple[str, ...] = eqx.field(static=True)
+    grids: tuple[Array, ...]
+    values: Array
+    label: str = eqx.field(static=True)
+
+    def __init__(self, axes: Mapping[str, Any], values: Any, label: str = "table") -> None:
+        self.names = tuple(axes)
+        self.grids = tuple(as_float64(grid, name) for name, grid in axes.items())
+        self.values = as_float64(values, label)
+        self.label = label
+
+    def __check_init__(self) -> None:
+        for name, grid in zip(self.names, self.grids, strict=True):
+            if name not in AXES:
+                raise unknown("table axis", name, AXES)
+            if grid.ndim != 1 or not grid.size or not (is_traced(grid) or _rises(grid)):
+                raise InputError(f"The {name} axis of {self.label} must be a rising list.")
+        shape = tuple(grid.size for grid in self.grids)
+        if self.values.shape != shape:
+            raise InputError(f"{self.label} has shape {self.values.shape}; its axes need {shape}.")
+        if not is_traced(self.values) and not np.isfinite(self.values).all():
+            raise InputError(f"{self.label} holds a value that is not finite.")
+
+    def interpolant(self) -> "Interpolant":
+        varying = [grid for grid in self.grids if grid.size > 1]
+        hermite = jnp.squeeze(self.values)
+        for axis, grid in enumerate(varying):
+            hermite = jnp.moveaxis(_with_slopes(grid, jnp.moveaxis(hermite, axis, -1)), -1, axis)
+        return Interpolant(self.names, tuple(map(jnp.asarray, self.grids)), hermite)
+
+    def __call__(self, at: Any) -> Array:
+        return self.interpolant()(at)
+
+
+class Interpolant(eqx.Module):
+    """A tensor-product cubic with continuous slopes, continued linearly beyond its grid."""
+
+    names: tuple[str, ...] = eqx.field(static=True)
+    grids: tuple[Array, ...]
+    hermite: Array
+    """Along every axis of more than one point, each grid point's value followed by its slope."""
+
+    def __call__(self, at: Any) -> Array:
+        axes = zip(self.names, self.grids, strict=True)
+        cells = [_cell(grid, getattr(at, name)) for name, grid in axes if grid.size > 1]
+        corner = [2 * index for index, _ in cells]
+        block = jax.lax.dynamic_slice(self.hermite, corner, [4] * len(cells))
+        for _, weights in cells:
+            block = sum(weight * block[i] for i, weight in enumerate(weights))
+        return block
+
+
+def tables_in(tree: Any) -> list[Table]:
+    return [leaf for leaf in jax.tree.leaves(tree, is_leaf=_is_table) if _is_table(leaf)]
+
+
+def with_interpolants(tree: Any) -> Any:
+    """Work out each table's slopes now, so that a flight's inner loop does not."""
+    return jax.tree.map(lambda x: x.interpolant() if _is_table(x) else x, tree, is_leaf=_is_table)
+
+
+def _is_table(node: Any) -> bool:
+    return isinstance(node, Table)
+
+
+def _rises(grid: Any) -> bool:
+    return bool(np.isfinite(grid).all() and (np.diff(grid) > 0).all())
+
+
+@jax.jit
+def _with_slopes(grid: Array, values: Array) -> Array:
+    """Interleave slopes with the values along the last axis.
+
+    Each slope is that of the parabola through three neighbours, limited as by Hyman (1983)
+    so that the cubic between two points stays between their values.
+    """
+    widths = jnp.diff(grid)
+    secants = jnp.diff(values) / widths
+    padded = functools.partial(jnp.pad, secants, mode="edge")
+    before = padded([(0, 0)] * (values.ndim - 1) + [(1, 0)])
+    after = padded([(0, 0)] * (values.ndim - 1) + [(0, 1)])
+    slopes = after
+    if grid.size > 2:
+        bends = jnp.diff(secants) / (widths[:-1] + widths[1:])
+        first = secants[..., :1] - bends[..., :1] * widths[0]
+        inner = secants[..., :-1] + bends * widths[:-1]
+        last = secants[..., -1:] + bends[..., -1:] * widths[-1]
+        slopes = jnp.concatenate([first, inner, last], axis=-1)
+    highest = 3 * jnp.maximum(jnp.minimum(before, after), 0)
+    lowest = 3 * jnp.minimum(jnp.maximum(before, after), 0)
+    slopes = jnp.clip(slopes, lowest, highest)
+    return jnp.stack([values, slopes], axis=-1).reshape(*values.shape[:-1], -1)
+
+
+def _cell(grid: Array, x: Array) -> tuple[Array, tuple[Array, ...]]:
+    """The cell that holds `x`, and the weights of the value and slope at either end of it."""
+    method = "compare_all" if grid.size <= 64 else "scan"
+    index = jnp.searchsorted(grid[1:-1], x, side="right", method=method)
+    width = grid[index + 1] - grid[index]
+    position = (x - grid[index]) / width
+    below, above = jnp.where(position < 0, position, 0), jnp.where(position > 1, position - 1, 0)
+    s = position - below - above
+    upper = s * s * (3 - 2 * s)
+    return index, (
+        1 - upper,
+        width * (s * (1 - s) ** 2 + below),
+        upper,
+        width * (s * s * (s - 1) + above),
+    )
