@@ -1,0 +1,1 @@
+"""Flights that a user can state, simulate and optimise."""

@@ -1,0 +1,145 @@
+"""Trimmed cruise at constant Mach, until the fuel is gone."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from hyperjax.environment.atmosphere import layer_at
+from hyperjax.errors import InputError
+from hyperjax.flight.equations import Airframe, ground_speed, reported
+from hyperjax.flight.limits import ROUNDING, Extremes, Limit, vehicle_limits
+from hyperjax.flight.schedule import Schedule, earliest, line_at
+from hyperjax.flight.step import Node, Piece, Point
+from hyperjax.flight.trim import Trim, first_guess, trim
+from hyperjax.maths import stored
+from hyperjax.model import Number, Rule, declared, is_traced, values_of
+from hyperjax.parameters import CRUISE, Parameters
+from hyperjax.scenarios.scenario import Scenario, layer_guards, vehicle_field
+from hyperjax.vehicles.vehicle import Condition, Vehicle
+
+
+class CruiseState(NamedTuple):
+    mass: Number
+    range: Number
+
+
+class BurnsAllFuel(Scenario):
+    """A flight that ends when its tank is dry."""
+
+    histories: ClassVar = (
+        *("range", "altitude", "climb_rate", "speed", "mach", "path_angle", "mass", "deflection"),
+        *("alpha", "equivalence_ratio", "isp", "fuel_flow", "thrust", "lift", "drag"),
+        "lift_to_drag",
+    )
+    plotted: ClassVar = (
+        *("altitude", "deflection", "alpha", "equivalence_ratio", "thrust", "drag", "isp"),
+        *("fuel_flow", "lift_to_drag"),
+    )
+
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield self.vehicle.engine is not None, lambda: InputError("A cruise needs an engine.")
+
+    def remaining(self, state: Any) -> Array:
+        return self.vehicle.fuel_left(state.mass) * (1 / self.vehicle.mass)
+
+    def limits(self) -> list[Limit]:
+        names = ("alpha", "equivalence_ratio", "deflection", "altitude", "climb_rate", "mach")
+        return vehicle_limits(self.vehicle, *names)
+
+
+class Cruise(BurnsAllFuel):
+    """Hold Mach and follow an altitude and a nozzle deflection, each a number or a `Schedule`.
+
+    At every instant trim finds the angle of attack and equivalence ratio. The flight fails
+    if anything leaves the vehicle's limits.
+    """
+
+    kind: ClassVar[str] = "cruise"
+    parameters: ClassVar[Parameters] = CRUISE
+    enforces_limits: ClassVar[bool] = True
+    first_step: ClassVar[float] = 200.0
+    usual_steps: ClassVar[int] = 512
+    unroll: ClassVar[bool] = False
+
+    vehicle: Vehicle = vehicle_field("cruise")
+    altitude: Number | Schedule = declared(CRUISE["altitude"])
+    deflection: Number | Schedule = declared(CRUISE["deflection"])
+    mach: Number = declared(CRUISE["mach"])
+    jet_turning: Number = declared(CRUISE["jet_turning"])
+    wing_sweep: Number = declared(CRUISE["wing_sweep"])
+    lift_scale: Number = declared(CRUISE["lift_scale"])
+    drag_scale: Number = declared(CRUISE["drag_scale"])
+
+    def __check_init__(self) -> None:
+        # Traced values are left to the flight, which grades their excess for an optimiser.
+        for name in ("altitude", "deflection", "mach"):
+            values, (low, high) = values_of(getattr(self, name)), self.vehicle.limits(name)
+            if not is_traced((values, low, high)):
+                slack = ROUNDING * (high - low)
+                for value in np.extract((values < low - slack) | (values > high + slack), values):
+                    show = CRUISE[name].show
+                    raise InputError(
+                        f"{name} is {show(value)}, outside the vehicle's limits of "
+                        f"{show(low)} to {show(high)}."
+                    )
+
+    def start(self) -> tuple[Node, Any]:
+        state = CruiseState(self.vehicle.mass, 0.0)
+        return Node(0.0, state, first_guess(self.vehicle)), CruiseState(self.vehicle.mass / 3, 1e6)
+
+    def held(self) -> dict[str, Number]:
+        held = self.unscheduled("altitude", "deflection", "mach", "wing_sweep")
+        return held | {"climb_rate": jnp.zeros(())} if "altitude" in held else held
+
+    def piece(self, airframe: Airframe, node: Node) -> Piece:
+        altitude = line_at(self.altitude, node.time)
+        deflection = line_at(self.deflection, node.time)
+        layer = layer_at(altitude(node.time))
+        level = not isinstance(self.altitude, Schedule)
+
+        def evaluate(time: Array, state: CruiseState, guess: Trim) -> Point:
+            height = altitude(time)
+            if level:
+                air, acceleration, climb = layer.air(height), 0.0, (0.0, 1.0)
+            else:
+                air, air_rate = jax.jvp(layer.air, (height,), (altitude.rate,))
+                acceleration = stored(self.mach * air_rate.sound_speed)
+                sin_path = altitude.rate / (self.mach * air.sound_speed)
+                climb = (sin_path, jnp.sqrt(1 - sin_path**2))
+            speed = self.mach * air.sound_speed
+            at = Condition(
+                self.mach,
+                guess.alpha,
+                height,
+                state.mass,
+                self.wing_sweep,
+                guess[1],
+                speed,
+                air.density,
+            )
+            jet_offset = self.jet_turning * deflection(time)
+            controls, forces = trim(airframe, at, jet_offset, climb, acceleration, guess)
+            at = at._replace(alpha=controls.alpha, throttle=controls.equivalence_ratio)
+            values = reported(at, forces) | {
+                "range": state.range,
+                "deflection": deflection(time),
+                "climb_rate": altitude.rate,
+                "path_angle": jnp.arcsin(climb[0]),
+            }
+            return Point(
+                CruiseState(-forces.fuel_flow, ground_speed(at, climb[1])), values, controls
+            )
+
+        def guards(time: Array, state: CruiseState) -> list[Array]:
+            return [self.remaining(state), *([] if level else layer_guards(layer, altitude(time)))]
+
+        # Altitude comes first because only its knots make the rates jump.
+        return Piece(evaluate, earliest(altitude.until, deflection.until), guards)
+
+    def results(self, end: Node, extremes: Extremes) -> dict[str, Array]:
+        return {"range": end.state.range}

@@ -1,0 +1,164 @@
+"""A banked glide with variable sweep and a little thrust, down to a terminal speed."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import equinox as eqx
+import jax.numpy as jnp
+from jax import Array
+
+from hyperjax.environment.atmosphere import atmosphere, layer_at
+from hyperjax.errors import InputError
+from hyperjax.flight.equations import Airframe, State, condition, rates, reported
+from hyperjax.flight.limits import Extremes, Limit, table_limits, vehicle_limits
+from hyperjax.flight.schedule import Schedule, earliest, line_at
+from hyperjax.flight.step import Node, Piece, Point
+from hyperjax.maths import clip
+from hyperjax.model import Number, as_function, declared
+from hyperjax.parameters import GLIDE, Parameters
+from hyperjax.scenarios.free_flight import FreeFlight
+from hyperjax.scenarios.scenario import layer_guards, vehicle_field
+from hyperjax.vehicles.vehicle import Vehicle
+
+
+class Controls(NamedTuple):
+    """What a feedback function commands, in radians and a throttle of 0 to 1."""
+
+    alpha: Number
+    wing_sweep: Number
+    throttle: Number = 0.0
+
+
+class Glide(FreeFlight):
+    """Fly alpha, wing sweep and throttle, each a number or a `Schedule`, or fly `feedback`.
+
+    `feedback(time, state)` returns `Controls`, which are held to the vehicle's limits; the wings
+    start at `wing_sweep` and follow their command with `sweep_lag`. Thrust ends when the tank
+    is dry. The flight reports its excess over each limit.
+    """
+
+    kind: ClassVar[str] = "glide"
+    parameters: ClassVar[Parameters] = GLIDE
+    histories: ClassVar = (
+        *("x", "y", "altitude", "speed", "mach", "path_angle", "heading", "mass", "alpha"),
+        *("wing_sweep", "sweep_rate", "throttle", "thrust", "fuel_flow", "lift", "drag"),
+        *("lift_to_drag", "heat"),
+    )
+    plotted: ClassVar = (
+        *("altitude", "speed", "heat", "alpha", "wing_sweep", "thrust", "x", "y"),
+        "lift_to_drag",
+    )
+
+    vehicle: Vehicle = vehicle_field("glide")
+    altitude: Number = declared(GLIDE["altitude"])
+    speed: Number = declared(GLIDE["speed"])
+    path_angle: Number = declared(GLIDE["path_angle"])
+    alpha: Number | Schedule = declared(GLIDE["alpha"])
+    wing_sweep: Number | Schedule = declared(GLIDE["wing_sweep"])
+    throttle: Number | Schedule = declared(GLIDE["throttle"])
+    feedback: Callable[[Array, State], Controls] | None = eqx.field(
+        converter=as_function, default=None, kw_only=True
+    )
+    bank: Number = declared(GLIDE["bank"])
+    heat_limit: Number = declared(GLIDE["heat_limit"])
+    terminal_mach: Number = declared(GLIDE["terminal_mach"])
+    terminal_altitude: Number = declared(GLIDE["terminal_altitude"])
+    sweep_lag: Number = declared(GLIDE["sweep_lag"])
+    duration: Number = declared(GLIDE["duration"])
+    lift_scale: Number = declared(GLIDE["lift_scale"])
+    drag_scale: Number = declared(GLIDE["drag_scale"])
+
+    def __check_init__(self) -> None:
+        if self.feedback is not None and self.schedules():
+            raise InputError(f"Give feedback or a schedule of {min(self.schedules())}, not both.")
+
+    @property
+    def terminal_speed(self) -> Array:
+        return self.terminal_mach * atmosphere(self.terminal_altitude).sound_speed
+
+    def start(self) -> tuple[Node, Any]:
+        state, scale = self.first_state(self.speed, line_at(self.wing_sweep, 0.0)(0.0))
+        return Node(0.0, state, None), scale
+
+    def remaining(self, state: State) -> Array:
+        return (state.speed - self.terminal_speed) * 1e-3
+
+    def limits(self) -> list[Limit]:
+        fastest = self.vehicle.max_sweep_rate
+        return [
+            *vehicle_limits(self.vehicle, "altitude", "mach", "alpha", "wing_sweep"),
+            Limit("sweep_rate", -fastest, fastest),
+            *([Limit("heat", 0.0, self.heat_limit)] if self.vehicle.heating else []),
+        ]
+
+    def table_limits(self) -> list[Limit]:
+        always = table_limits((self.vehicle.aerodynamics, self.vehicle.heating))
+        return always + table_limits(self.vehicle.engine, only_powered=True)
+
+    def saturations(self) -> list[Limit]:
+        if self.feedback is None:
+            return []
+        low, high = self.vehicle.limits("wing_sweep")
+        return [
+            *(limit for limit in self.limits() if limit.quantity in ("alpha", "sweep_rate")),
+            Limit(
+                "wing_sweep", jnp.minimum(low, self.wing_sweep), jnp.maximum(high, self.wing_sweep)
+            ),
+            Limit("equivalence_ratio", 0.0, 1.0),
+        ]
+
+    def held(self) -> dict[str, Number]:
+        held = self.unscheduled("alpha", "wing_sweep") if self.feedback is None else {}
+        return held | {"sweep_rate": jnp.zeros(())} if "wing_sweep" in held else held
+
+    def piece(self, airframe: Airframe, node: Node) -> Piece:
+        vehicle = airframe.vehicle
+        lines = Controls(*(line_at(getattr(self, name), node.time) for name in Controls._fields))
+        layer = layer_at(node.state.altitude)
+        burning = vehicle.fuel_left(node.state.mass) > 0
+
+        def evaluate(time: Array, state: State, _: None) -> Point:
+            if self.feedback is None:
+                alpha, wing_sweep, throttle = (line(time) for line in lines)
+                state, sweep_rate = state._replace(wing_sweep=wing_sweep), lines.wing_sweep.rate
+            else:
+                alpha, sweep_rate, throttle = self._obey(
+                    Controls(*self.feedback(time, state)), state
+                )
+            throttle = jnp.where(burning, throttle, 0)
+            at = condition(state, layer.air(state.altitude), alpha, throttle)
+            forces = airframe.forces(at, burning)
+            heat = vehicle.heating(at) if vehicle.heating else jnp.nan
+            values = {
+                "sweep_rate": sweep_rate,
+                "throttle": throttle,
+                "heat": jnp.asarray(heat, float),
+            }
+            change = rates(state, at, forces, alpha, self.bank, sweep_rate)
+            return Point(change, state._asdict() | reported(at, forces) | values)
+
+        def guards(time: Array, state: State) -> list[Array]:
+            fuel = jnp.where(burning, vehicle.fuel_left(state.mass) * (1 / vehicle.mass), 1)
+            return [self.remaining(state), fuel, *layer_guards(layer, state.altitude)]
+
+        return Piece(evaluate, earliest(self.end_time(), *(line.until for line in lines)), guards)
+
+    def results(self, end: Node, extremes: Extremes) -> dict[str, Array]:
+        return {
+            "x": end.state.x,
+            "y": end.state.y,
+            "displacement": jnp.hypot(end.state.x, end.state.y),
+            "final_altitude": end.state.altitude,
+            "fuel_used": self.vehicle.mass - end.state.mass,
+            "peak_heat": extremes.highest.get("heat", jnp.asarray(jnp.nan)),
+        }
+
+    def _obey(self, command: Controls, state: State) -> tuple[Array, Array, Array]:
+        """The alpha, sweep rate and throttle that a command brings about."""
+        wanted_sweep = clip(command.wing_sweep, *self.vehicle.limits("wing_sweep"))
+        sweep_rate = (wanted_sweep - state.wing_sweep) / self.sweep_lag
+        return (
+            clip(command.alpha, *self.vehicle.limits("alpha")),
+            clip(sweep_rate, -self.vehicle.max_sweep_rate, self.vehicle.max_sweep_rate),
+            clip(command.throttle, 0.0, 1.0),
+        )

@@ -1,0 +1,178 @@
+"""The record of a flight, and `simulate`, which makes one."""
+
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from hyperjax.errors import FlightError, InputError, whole_number
+from hyperjax.files.results import history_dataset, save
+from hyperjax.flight.integrate import sample
+from hyperjax.flight.limits import Extremes
+from hyperjax.flight.status import Status, nan_unless, succeeded
+from hyperjax.model import Number, as_float64, is_traced
+from hyperjax.scenarios.document import describe
+from hyperjax.scenarios.scenario import TOLERANCE, Outcome, Scenario, fly
+from hyperjax.units import QUANTITIES
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+POINTS = 501
+MAX_POINTS = MAX_STEPS = 1_000_000
+
+
+class Flight(eqx.Module):
+    """What came of flying a scenario. Each of `results` is also an attribute, as in `.range`."""
+
+    scenario: Scenario
+    status: Array
+    """A `Status`, as an integer."""
+    results: dict[str, Array]
+    """In SI units; NaN if the flight failed."""
+    extremes: Extremes
+    excess: dict[str, Array]
+    """By how much each limit is broken anywhere along the flight; zero if it is kept."""
+    infeasibility: Array
+    """Zero for a good flight, and the larger the worse it failed. Differentiable."""
+    steps: Array
+    tolerance: Number
+    max_steps: int = eqx.field(static=True)
+
+    def __getattr__(self, name: str) -> Array:
+        results = self.__dict__.get("results", {})
+        if name not in results:
+            raise AttributeError(f"A flight has no '{name}'. Its results: {', '.join(results)}.")
+        return results[name]
+
+    def __repr__(self) -> str:
+        if is_traced(self.results) or np.ndim(self.status):
+            return f"Flight({self.scenario.kind}, shape {np.shape(self.status)})"
+        shown = (f"{name}={QUANTITIES[name].show(x, 7)}" for name, x in self.results.items())
+        return f"Flight({self.scenario.kind}, {Status(int(self.status)).label}, {', '.join(shown)})"
+
+    @property
+    def ok(self) -> Array:
+        return succeeded(self.status)
+
+    def history(self, points: int = POINTS) -> dict[str, Array]:
+        """Every quantity at `points` equally spaced times, from a second, recorded flight."""
+        fractions = np.linspace(0, 1, whole_number("points", points, 2, MAX_POINTS))
+        history = functools.partial(_history, fractions=fractions, max_steps=self.max_steps)
+        for _ in range(jnp.ndim(self.status)):
+            history = jax.vmap(history)
+        return history(self.scenario, self.tolerance)
+
+    def summary(self) -> dict[str, Any]:
+        """The status, results and limits, as plain values under names that carry their units."""
+        headline, limits = self._headline(), {}
+        for limit in self.scenario.limits():
+            quantity = QUANTITIES[limit.quantity]
+            values = {
+                "lowest": self.extremes.lowest[limit.quantity],
+                "highest": self.extremes.highest[limit.quantity],
+                "min": limit.low,
+                "max": limit.high,
+                "excess": self.excess[limit.quantity],
+            }
+            limits[quantity.key] = {name: quantity.written(x) for name, x in values.items()}
+        return headline | {"limits": limits}
+
+    def explain(self) -> str:
+        """The status in words, with every limit that made the flight fail."""
+        limits = [x for x in self.scenario.fatal_limits() if x.excess(self.extremes) > 0]
+        breaches = "; ".join(dict.fromkeys(x.describe_breach(self.extremes) for x in limits))
+        cause, _, remedy = Status(int(self.status)).message.partition(". ")
+        return f"{cause}: {breaches}. {remedy}" if breaches else Status(int(self.status)).message
+
+    def to_xarray(self, points: int = POINTS) -> "xr.Dataset":
+        """The history in SI units, with the summary and the scenario as attributes."""
+        headline = self._headline()
+        excess = {f"excess_{key}": value for key, value in in_units(self.excess).items()}
+        attributes = headline | excess | {"tolerance": float(self.tolerance)}
+        history = self.history(points)
+        ordered = {name: history[name] for name in ("time", *self.scenario.histories)}
+        return history_dataset(ordered, describe(self.scenario), attributes)
+
+    def save(self, path: str | Path) -> None:
+        """Write NetCDF (`.nc`), or the history alone as CSV (`.csv`)."""
+        save(self.to_xarray(), path)
+
+    def plot(self) -> "Figure":
+        return plot_flight(
+            self, self.to_xarray(), self.scenario.kind.capitalize().replace("-", " ")
+        )
+
+    def _headline(self) -> dict[str, Any]:
+        if np.ndim(self.status):
+            raise InputError(
+                "This is a batch. Pick one flight: jax.tree.map(lambda x: x[i], batch)."
+            )
+        results = {name: self.results[name] for name in QUANTITIES if name in self.results}
+        return {"status": Status(int(self.status)).label} | in_units(results)
+
+
+def plot_flight(flight: Flight, dataset: "xr.Dataset", title: str) -> "Figure":
+    from hyperjax.plots.history import plot_history
+
+    scenario = flight.scenario
+    name = "range" if "range" in flight.results else "displacement"
+    headline = f"{name} {QUANTITIES[name].show(flight.results[name])} in {flight.time:.0f} s"
+    limits = {limit.quantity: (float(limit.low), float(limit.high)) for limit in scenario.limits()}
+    return plot_history(dataset, scenario.plotted, limits, f"{title}: {headline}")
+
+
+def in_units(values: dict[str, Any]) -> dict[str, Any]:
+    return {QUANTITIES[name].key: QUANTITIES[name].written(x) for name, x in values.items()}
+
+
+def simulate(
+    scenario: Scenario,
+    *,
+    tolerance: Number = TOLERANCE,
+    max_steps: int | None = None,
+    throw: bool = True,
+) -> Flight:
+    """Fly a scenario to its end.
+
+    `tolerance` bounds each step's relative error. A failed flight raises `FlightError`; with
+    `throw=False`, or under `jit`, `vmap` or `grad`, it gives NaN results and its status instead.
+    """
+    if not isinstance(scenario, Scenario):
+        raise InputError(f"Expected a scenario such as hyperjax.Cruise(), not {scenario!r}.")
+    if np.ndim(scenario.lift_scale):
+        raise InputError("This scenario is a batch. Fly it with jax.vmap(hyperjax.simulate).")
+    tolerance = as_float64(tolerance, "tolerance")
+    if not is_traced(tolerance) and not 1e-14 <= tolerance <= 1e-2:
+        raise InputError(f"tolerance is {tolerance}; allowed: 1e-14 to 0.01.")
+    if max_steps is None:
+        max_steps = scenario.default_max_steps()
+    max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS)
+    outcome = _simulate(scenario, tolerance, max_steps)
+    flight = Flight(scenario, *outcome, tolerance, max_steps)
+    if throw and not is_traced(outcome) and not succeeded(int(flight.status)):
+        raise FlightError(flight.explain(), Status(int(flight.status)).label)
+    return flight
+
+
+@functools.partial(jax.jit, static_argnames="max_steps")
+def _simulate(scenario: Scenario, tolerance: Array, max_steps: int) -> Outcome:
+    outcome, _, _ = fly(scenario, tolerance, max_steps)
+    return outcome._replace(
+        results=nan_unless(succeeded(outcome.status), outcome.results, scenario)
+    )
+
+
+@functools.partial(jax.jit, static_argnames="max_steps")
+def _history(scenario: Scenario, tolerance: Array, fractions: Array, max_steps: int) -> Any:
+    outcome, system, path = fly(scenario, tolerance, max_steps, record=True)
+    times = fractions * path.end.time
+    values = sample(system, path, times).values
+    history = {"time": times} | {name: values[name] for name in scenario.histories}
+    return nan_unless(succeeded(outcome.status), history, scenario)

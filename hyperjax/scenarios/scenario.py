@@ -1,0 +1,221 @@
+"""What every scenario has, and the one function that flies any of them."""
+
+import abc
+import functools
+import operator
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from hyperjax.environment.atmosphere import Layer
+from hyperjax.errors import InputError, unknown
+from hyperjax.flight.equations import Airframe
+from hyperjax.flight.integrate import Path, System, integrate
+from hyperjax.flight.limits import Extremes, Limit, table_limits, total_excess
+from hyperjax.flight.schedule import NEVER, Schedule
+from hyperjax.flight.status import Status, first_that_applies, shielded
+from hyperjax.flight.step import UNSEEN, Node, Piece
+from hyperjax.model import Model, Number, Rule
+from hyperjax.parameters import DEFAULT_VEHICLES, VEHICLE
+from hyperjax.vehicles.builtin import BUILT_IN
+from hyperjax.vehicles.table import with_interpolants
+from hyperjax.vehicles.vehicle import Vehicle
+
+TOLERANCE = 1e-9
+
+# A flight this far outside its limits has failed whatever follows. Finishing it coarsely
+# still grades it, and keeps it from holding up a batch.
+_HOPELESS_EXCESS = 0.01
+_COARSENING = 1e5
+
+
+def as_vehicle(vehicle: Vehicle | str) -> Vehicle:
+    if isinstance(vehicle, Vehicle):
+        return vehicle
+    if not isinstance(vehicle, str) or vehicle not in BUILT_IN:
+        raise unknown("built-in vehicle", vehicle, BUILT_IN)
+    return BUILT_IN[vehicle]()
+
+
+def vehicle_field(kind: str) -> Any:
+    return eqx.field(converter=as_vehicle, default=DEFAULT_VEHICLES[kind])
+
+
+class Scenario(Model):
+    """A vehicle and how it is flown."""
+
+    kind: ClassVar[str]
+    enforces_limits: ClassVar[bool] = False
+    """Whether an excess over `limits` fails the flight, as leaving a table always does."""
+    first_step: ClassVar[float] = 5.0
+    usual_steps: ClassVar[int] = 4096
+    unroll: ClassVar[bool] = True
+    histories: ClassVar[tuple[str, ...]]
+    plotted: ClassVar[tuple[str, ...]]
+
+    vehicle: eqx.AbstractVar[Vehicle]
+    lift_scale: eqx.AbstractVar[Number]
+    drag_scale: eqx.AbstractVar[Number]
+
+    @abc.abstractmethod
+    def start(self) -> tuple[Node, Any]:
+        """The first node, and the size of each state for judging errors."""
+
+    @abc.abstractmethod
+    def piece(self, airframe: Airframe, node: Node) -> Piece: ...
+
+    @abc.abstractmethod
+    def remaining(self, state: Any) -> Array:
+        """Of order 1, linear in the state, and zero at the end of the flight."""
+
+    @abc.abstractmethod
+    def limits(self) -> list[Limit]: ...
+
+    @abc.abstractmethod
+    def held(self) -> dict[str, Number]:
+        """The quantities that stay constant, which the integrator need not watch."""
+
+    @abc.abstractmethod
+    def results(self, end: Node, extremes: Extremes) -> dict[str, Array]: ...
+
+    def saturations(self) -> list[Limit]:
+        """Ranges to which the equations themselves hold a quantity."""
+        return []
+
+    def underground(self, state: Any) -> Any:
+        return False
+
+    def end_time(self) -> Number:
+        return NEVER
+
+    def table_limits(self) -> list[Limit]:
+        return table_limits(self.vehicle)
+
+    def fatal_limits(self) -> list[Limit]:
+        return self.table_limits() + (self.limits() if self.enforces_limits else [])
+
+    def schedules(self) -> dict[str, Schedule]:
+        values = {name: getattr(self, name) for name in self.parameters}
+        return {name: value for name, value in values.items() if isinstance(value, Schedule)}
+
+    def unscheduled(self, *names: str) -> dict[str, Number]:
+        return {name: getattr(self, name) for name in names if name not in self.schedules()}
+
+    def default_max_steps(self) -> int:
+        knots = sum(schedule.times.shape[-1] for schedule in self.schedules().values())
+        return self.usual_steps + 64 * (knots // 16)
+
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        for schedule in self.schedules().values():
+            yield schedule.ordered, lambda: InputError("A schedule's times must rise.")
+
+    def names(self) -> list[str]:
+        return [*super().names(), *VEHICLE]
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some numbers changed: the scenario's own or its vehicle's."""
+        for_vehicle = {name: changes.pop(name) for name in list(changes) if name in VEHICLE}
+        if for_vehicle:
+            vehicle = changes.get("vehicle", self.vehicle)
+            changes["vehicle"] = as_vehicle(vehicle).replace(**for_vehicle)
+        return super().replace(**changes)
+
+
+def layer_guards(layer: Layer, altitude: Array) -> list[Array]:
+    return [(altitude - layer.floor) * 1e-4, (layer.ceiling - altitude) * 1e-4]
+
+
+class Outcome(NamedTuple):
+    """A flight's numbers as integrated, even if it failed."""
+
+    status: Array
+    results: dict[str, Array]
+    extremes: Extremes
+    excess: dict[str, Array]
+    infeasibility: Array
+    steps: Array
+
+
+def fly(
+    scenario: Scenario, tolerance: Number, max_steps: int, *, record: bool = False
+) -> tuple[Outcome, System, Path]:
+    rules = (*scenario.rules(), *scenario.vehicle.rules())
+    valid = functools.reduce(operator.and_, (holds for holds, _ in rules))
+    scenario = shielded(valid, scenario)
+    system = _system(scenario, valid, max_steps)
+    path = integrate(system, tolerance, record=record)
+
+    extremes = _extremes(scenario, path)
+    remaining = scenario.remaining(path.end.state)
+    unfinished = remaining > 0
+    time_up = path.end.time >= scenario.end_time()
+    excess = total_excess(scenario.fatal_limits(), extremes)
+    status = first_that_applies(
+        {
+            Status.INVALID_INPUT: ~valid,
+            Status.ALREADY_ENDED: (path.steps == 0) & ~unfinished,
+            Status.LEFT_TABLE: total_excess(scenario.table_limits(), extremes) > 0,
+            Status.INFEASIBLE: excess > 0,
+            Status.HIT_GROUND: scenario.underground(path.end.state),
+            Status.OK: ~unfinished,
+            Status.NEVER_ENDS: path.end.time >= NEVER,
+            Status.TIME_UP: time_up,
+            Status.NO_SOLUTION: path.stalled,
+            Status.TOO_MANY_STEPS: True,
+        }
+    )
+    cut_short = (unfinished & (status != Status.TIME_UP)) | (path.steps == 0)
+    outcome = Outcome(
+        status,
+        {"time": path.end.time, **scenario.results(path.end, extremes)},
+        extremes,
+        {limit.quantity: limit.excess(extremes) for limit in scenario.limits()},
+        jnp.where(valid, excess + jnp.where(cut_short, 1 + abs(remaining), 0), jnp.nan),
+        path.steps,
+    )
+    return outcome, system, path
+
+
+def _system(scenario: Scenario, valid: Array, max_steps: int) -> System:
+    start, scale = scenario.start()
+    airframe = Airframe(
+        with_interpolants(scenario.vehicle), scenario.lift_scale, scenario.drag_scale
+    )
+    held = scenario.held()
+    watched = [x for x in scenario.limits() + scenario.table_limits() if x.key not in held]
+
+    def watch(values: dict[str, Array]) -> Any:
+        powered = values["thrust"] != 0
+        return {x.key: (values[x.quantity], powered if x.only_powered else None) for x in watched}
+
+    def error_scale(values: dict[str, Array]) -> Any:
+        limits = [limit for limit in scenario.fatal_limits() if limit.key in values]
+        hopeless = total_excess(limits, Extremes(values, values)) > _HOPELESS_EXCESS
+        return jax.tree.map(lambda size: size * jnp.where(hopeless, _COARSENING, 1), scale)
+
+    def ended(node: Node) -> Array:
+        flying = (scenario.remaining(node.state) > 0) & (node.time < scenario.end_time())
+        return ~(valid & flying) | scenario.underground(node.state)
+
+    piece = functools.partial(scenario.piece, airframe)
+    return System(
+        start, piece, ended, watch, error_scale, scenario.first_step, max_steps, scenario.unroll
+    )
+
+
+def _extremes(scenario: Scenario, path: Path) -> Extremes:
+    def completed(side: Any) -> dict[str, Array]:
+        values = {name: extreme.value for name, extreme in side.items()} | scenario.held()
+        # A peak is found on a cubic, which overshoots slightly at a saturation's corner.
+        for limit in scenario.saturations():
+            for key in values.keys() & {limit.quantity, f"powered_{limit.quantity}"}:
+                seen = abs(values[key]) < UNSEEN
+                values[key] = jnp.where(seen, values[key].clip(limit.low, limit.high), values[key])
+        return values
+
+    return Extremes(completed(path.lowest), completed(path.highest))

@@ -1,0 +1,1 @@
+"""Maximisers of any JAX function over a box. They know nothing of flight."""
