@@ -1,0 +1,80 @@
+"""Results as tables for people, or as JSON for programs."""
+
+import json
+import math
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from hyperjax.units import QUANTITIES
+
+_BY_KEY = {quantity.key: quantity for quantity in QUANTITIES.values()}
+_LABELS = {
+    "evaluations": "flights tried",
+    "compile_s": "imports and compilation",
+    "run_s": "run time",
+}
+
+
+def print_json(summary: dict[str, Any]) -> None:
+    """Strict JSON, in which a number that is not finite becomes null."""
+    print(json.dumps(json.loads(json.dumps(summary), parse_constant=lambda _: None)))
+
+
+def print_tables(summary: dict[str, Any]) -> None:
+    console = Console(markup=False, highlight=False)
+    numbers = _table("", "", "", show_header=False)
+    schedules = {}
+    for key, value in summary.items():
+        if isinstance(value, dict):
+            schedules |= {key: value} if "values" in value else {}
+        elif key in _BY_KEY:
+            numbers.add_row(_BY_KEY[key].description, _figure(value), _BY_KEY[key].unit.symbol)
+        elif key.endswith("_s"):
+            numbers.add_row(_LABELS[key], f"{value:.3f}", "s")
+        else:
+            numbers.add_row(_LABELS.get(key, key), str(value))
+    if schedules:
+        console.print(_schedule_table(schedules))
+    console.print(_limit_table(summary["limits"]))
+    console.print(numbers)
+
+
+def _schedule_table(schedules: dict[str, Any]) -> Table:
+    table = _table(*map(_heading, ["time_s", *schedules]))
+    table.columns[0].justify = "right"
+    times = next(iter(schedules.values()))["time_s"]
+    for row in zip(times, *(schedule["values"] for schedule in schedules.values()), strict=True):
+        table.add_row(*(f"{value:.2f}" for value in row))
+    return table
+
+
+def _limit_table(limits: dict[str, Any]) -> Table:
+    table = _table("along the flight", "lowest", "highest", "limits", "excess")
+    for key, limit in limits.items():
+        table.add_row(
+            _heading(key),
+            *(_figure(limit[end], 5) for end in ("lowest", "highest")),
+            f"{limit['min']:g} to {limit['max']:g}",
+            _figure(limit["excess"], 4) if limit["excess"] else "none",
+            style="yellow" if limit["excess"] else None,
+        )
+    return table
+
+
+def _table(*headings: str, **options: Any) -> Table:
+    table = Table(*headings, box=box.SIMPLE_HEAD, **options)
+    for column in table.columns[1:]:
+        column.justify = "right" if column.header or column is table.columns[1] else "left"
+    return table
+
+
+def _heading(key: str) -> str:
+    quantity = _BY_KEY[key]
+    return quantity.description + (f" ({quantity.unit.symbol})" if quantity.unit.symbol else "")
+
+
+def _figure(value: float, digits: int = 7) -> str:
+    return "n/a" if math.isnan(value) else f"{value + 0.0:.{digits}g}"

@@ -1,0 +1,102 @@
+"""What every flying command does around its own work: check, prepare, report and save."""
+
+import contextlib
+import importlib
+import io
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import typer
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+import hyperjax
+from hyperjax.cli.clock import Clock
+from hyperjax.cli.report import print_json, print_tables
+from hyperjax.errors import FlightError, InputError
+from hyperjax.files.results import RESULT_SUFFIXES, check_destination, write_atomically
+from hyperjax.files.scenario_file import ScenarioSpec
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+Report = Callable[[str], None]
+
+
+class Outputs(NamedTuple):
+    result: Path | None
+    plot: Path | None
+    as_json: bool
+
+
+@contextlib.contextmanager
+def exit_on_failure(as_json: bool = False) -> Iterator[None]:
+    """One message, and exit status 1 for a failed flight or 2 for bad input."""
+    try:
+        yield
+    except (FlightError, InputError) as error:
+        failed = isinstance(error, FlightError)
+        if as_json:
+            print_json({"status": getattr(error, "status", "invalid_input"), "message": str(error)})
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(1 if failed else 2) from None
+
+
+def run(
+    spec: ScenarioSpec, outputs: Outputs, work: Callable[[Any, Report], Any], *uses: str
+) -> None:
+    """`work` takes the scenario and returns a flight or an optimum. It `uses` these public names."""
+    for path, suffixes in ((outputs.result, RESULT_SUFFIXES), (outputs.plot, PLOT_SUFFIXES)):
+        if path is not None:
+            check_destination(path, suffixes)
+            if path.exists() and any(map(path.samefile, spec.files)):
+                raise InputError(f"Cannot write {path}: it is one of this run's input files.")
+
+    clock = Clock()
+    with _progress() as report:
+        with clock.importing():
+            build_scenario = _import_what_is_needed(outputs, clock)
+            for name in uses:
+                getattr(hyperjax, name)
+        result = work(build_scenario(spec), report)
+        summary = result.summary()
+        if outputs.result or outputs.plot:
+            report("Recording the flight's history")
+        if outputs.result:
+            result.save(outputs.result)
+        if outputs.plot:
+            picture = io.BytesIO()
+            result.plot().savefig(picture, format=outputs.plot.suffix[1:].lower(), dpi=130)
+            write_atomically(outputs.plot, picture.getvalue())
+    (print_json if outputs.as_json else print_tables)(summary | clock.read())
+    for path in filter(None, (outputs.result, outputs.plot)):
+        typer.echo(f"Wrote {path}", err=True)
+
+
+def _import_what_is_needed(outputs: Outputs, clock: Clock) -> Callable[[ScenarioSpec], Any]:
+    import jax
+
+    from hyperjax.cli.cache import use_compilation_cache
+    from hyperjax.scenarios.document import build_scenario
+
+    use_compilation_cache()
+    jax.monitoring.register_event_time_span_listener(clock.on_jax_event)
+    jax.devices()
+    if outputs.result:
+        importlib.import_module("xarray")
+        importlib.import_module("h5netcdf")
+    if outputs.plot:
+        importlib.import_module("matplotlib").use("agg")
+        importlib.import_module("hyperjax.plots.history")
+    return build_scenario
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[Report]:
+    console = Console(stderr=True, markup=False, highlight=False)
+    if not console.is_terminal:
+        yield lambda stage: typer.echo(f"{stage}...", err=True)
+        return
+    columns = (SpinnerColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("Loading JAX")
+        yield lambda stage: progress.update(task, description=stage)
