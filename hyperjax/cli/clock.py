@@ -18,7 +18,7 @@ class Clock:
         self._preparing.append((start, time.time()))
 
     def on_jax_event(self, event: str, start_time: float, end_time: float, **_: Any) -> None:
-        if event.startswith("/jax/core/compile/"):
+        if "/compile/" in event:
             self._preparing.append((start_time, end_time))
 
     def read(self) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """What every flying command does around its own work: check, prepare, report and save."""
 
 import contextlib
+import gc
 import importlib
 import io
 from collections.abc import Callable, Iterator
@@ -15,7 +16,8 @@ import hyperjax
 from hyperjax.cli.clock import Clock
 from hyperjax.cli.report import print_json, print_tables
 from hyperjax.errors import FlightError, InputError
-from hyperjax.files.results import RESULT_SUFFIXES, check_destination, write_atomically
+from hyperjax.files.atomic import check_destination, write_atomically
+from hyperjax.files.results import RESULT_SUFFIXES
 from hyperjax.files.scenario_file import ScenarioSpec
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -44,13 +46,14 @@ def exit_on_failure(as_json: bool = False) -> Iterator[None]:
 def run(
     spec: ScenarioSpec, outputs: Outputs, work: Callable[[Any, Report], Any], *uses: str
 ) -> None:
-    """`work` takes the scenario and returns a flight or an optimum. It `uses` these public names."""
+    """`work` turns the scenario into a flight or an optimum, and `uses` these public names."""
     for path, suffixes in ((outputs.result, RESULT_SUFFIXES), (outputs.plot, PLOT_SUFFIXES)):
         if path is not None:
             check_destination(path, suffixes)
             if path.exists() and any(map(path.samefile, spec.files)):
                 raise InputError(f"Cannot write {path}: it is one of this run's input files.")
 
+    gc.disable()  # Collections take a third of the time of importing and tracing, to no gain.
     clock = Clock()
     with _progress() as report:
         with clock.importing():

@@ -74,7 +74,7 @@ class Layer(NamedTuple):
 
 
 def atmosphere(altitude: ArrayLike) -> Air:
-    """Temperature (K), pressure (Pa), density (kg/m³) and speed of sound (m/s) at `altitude` (m)."""
+    """Temperature, pressure, density and speed of sound at a geometric altitude, all in SI."""
     altitude = jnp.maximum(jnp.asarray(altitude, float), _LOWEST_ALTITUDE)
     return layer_at(altitude).air(altitude)
 

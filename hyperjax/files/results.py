@@ -1,10 +1,6 @@
 """Saved results. In memory a Dataset is in SI units; on disk each name carries its own unit."""
 
 import json
-import os
-import secrets
-import shutil
-from collections.abc import Collection
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hyperjax.errors import InputError
+from hyperjax.files.atomic import check_destination, write_atomically
 from hyperjax.units import QUANTITIES
 
 if TYPE_CHECKING:
@@ -82,32 +79,3 @@ def load(path: str | Path) -> "xr.Dataset":
             quantity.name, str(values.dims[0]), quantity.to_si(values.data)
         )
     return dataset
-
-
-def check_destination(path: str | Path, suffixes: Collection[str]) -> Path:
-    path = Path(path)
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: it is a folder, or its folder is read-only.")
-    return path
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """A file already at `path` stays whole until the new one is."""
-    path = path.resolve()
-    draft = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)

@@ -122,6 +122,7 @@ def template(kind: str) -> str:
         raise unknown("scenario", kind, SCENARIOS)
     parameters = SCENARIOS[kind].values()
     example = next(parameter for parameter in parameters if parameter.schedulable)
+    level = f"{example.default:g}"
     lines = [
         f'scenario = "{kind}"',
         "",
@@ -131,7 +132,7 @@ def template(kind: str) -> str:
         ),
         "",
         "# * A number, or a schedule of straight lines between knots:",
-        f"# {example.key} = {{ time_s = [0, 1000], values = [{example.default:g}, {1.05 * (example.default or 0):g}] }}",
+        f"# {example.key} = {{ time_s = [0, 1000], values = [{level}, {level}] }}",
         "",
         "[vehicle]",
         f'base = "{DEFAULT_VEHICLES[kind]}"',

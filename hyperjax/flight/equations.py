@@ -75,12 +75,13 @@ def accelerations(
     along, normal = forces.resolved(jet_angle)
     sin_path, cos_path = climb
     sin_bank, cos_bank = sincos(jnp.asarray(bank))
+    per_mass = 1 / at.mass
     gravity = earth.gravity(at.altitude)
     centripetal = at.speed**2 * earth.curvature(at.altitude)
     return (
-        along / at.mass - gravity * sin_path,
-        normal / at.mass * cos_bank - (gravity - centripetal) * cos_path,
-        normal / at.mass * sin_bank,
+        along * per_mass - gravity * sin_path,
+        normal * per_mass * cos_bank - (gravity - centripetal) * cos_path,
+        normal * per_mass * sin_bank,
     )
 
 

@@ -67,6 +67,14 @@ class Path(NamedTuple):
     """If recorded: the start and the end of each step, padded with the start."""
     proposed: Array | None
 
+    def first_node_from(self, time: Array) -> Array:
+        assert self.nodes is not None
+        flown = jnp.arange(self.nodes.time.size) <= self.steps
+        return jnp.searchsorted(jnp.where(flown, self.nodes.time, jnp.inf), time)
+
+    def node_at(self, index: Array) -> Node:
+        return jax.tree.map(lambda nodes: nodes[index], self.nodes)
+
 
 def integrate(system: System, tolerance: Array, *, record: bool = False) -> Path:
     """Fly until the system has ended, stalls or runs out of steps."""
@@ -95,12 +103,9 @@ def integrate(system: System, tolerance: Array, *, record: bool = False) -> Path
 
 def sample(system: System, path: Path, times: Array) -> Point:
     """The equations at `times` along a recorded path. At a knot, the earlier piece counts."""
-    assert path.nodes is not None
-    node_times = jnp.where(jnp.arange(path.nodes.time.size) < path.steps, path.nodes.time, jnp.inf)
 
     def at(time: Array) -> Point:
-        index = jnp.maximum(jnp.searchsorted(node_times, time) - 1, 0)
-        node = jax.tree.map(lambda nodes: nodes[index], path.nodes)
+        node = path.node_at(jnp.maximum(path.first_node_from(time) - 1, 0))
         piece = system.piece(node)._replace(until=jnp.asarray(2 * NEVER), guards=lambda *_: [])
         step = take_step(piece, node, time - node.time, lambda _: {}, unroll=False)
         return piece.evaluate(*step.end)

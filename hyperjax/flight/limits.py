@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from hyperjax.model import Number
+from hyperjax.programs import returned_by_programs
 from hyperjax.units import QUANTITIES
 from hyperjax.vehicles.table import tables_in
 from hyperjax.vehicles.vehicle import Vehicle
@@ -15,6 +16,7 @@ ROUNDING = 1e-9
 """A relative excess up to this is no excess: a schedule may lie exactly on a limit."""
 
 
+@returned_by_programs
 class Extremes(NamedTuple):
     """The least and greatest value of each quantity along a whole flight."""
 

@@ -40,7 +40,7 @@ class Piece(NamedTuple):
     """Takes the time, the state and a guess."""
     until: Array
     guards: Callable[[Array, Any], Sequence[Array]]
-    """The piece ends when one falls below zero. Each is of order 1, and linear in time and state."""
+    """The piece ends when one falls below zero. Each is linear in time and state, of order 1."""
 
 
 class Node(NamedTuple):
@@ -124,9 +124,13 @@ def _weighted(weights: Any, terms: Any) -> Array:
 def _dense_weights() -> np.ndarray:
     """Row n weighs the stages in the coefficient of fraction^(n + 1) of the dense output."""
     fractions = np.linspace(0.25, 1, 4)
-    with jax.ensure_compile_time_eval():
+
+    def weights(fraction: Array) -> Array:
         unit = METHOD.interpolation_cls(t0=0.0, t1=1.0, y0=jnp.zeros(7), y1=None, k=jnp.eye(7))
-        samples = np.asarray(jax.jit(jax.vmap(unit.evaluate))(fractions))
+        return unit.evaluate(fraction)
+
+    # Compiled ahead of time, so that it gives numbers even while a flight is being traced.
+    samples = np.asarray(jax.jit(jax.vmap(weights)).lower(fractions).compile()(fractions))
     return np.linalg.solve(fractions[:, None] ** np.arange(1, 5), samples)
 
 

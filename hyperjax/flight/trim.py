@@ -1,5 +1,6 @@
 """The angle of attack and equivalence ratio that hold a vehicle on a prescribed path."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,8 +14,6 @@ from hyperjax.vehicles.vehicle import Condition, Vehicle
 
 _MAX_ITERATIONS = 30
 _LARGEST_ALPHA_STEP = 0.15
-# Newton's method squares its error, so a last step of this size leaves about 1e-12.
-_LAST_STEP = 1e-6
 
 
 class Trim(NamedTuple):
@@ -22,65 +21,62 @@ class Trim(NamedTuple):
     equivalence_ratio: Array
 
 
+class Demand(NamedTuple):
+    """What the path asks for."""
+
+    climb: tuple[Any, Any]
+    """The sine and cosine of the path angle."""
+    acceleration: Any
+    jet_offset: Array
+    """The jet's angle less the angle of attack."""
+
+
 def first_guess(vehicle: Vehicle) -> Trim:
     return Trim(*((low + high) / 2 for low, high in map(vehicle.limits, Trim._fields)))
 
 
 def trim(
-    airframe: Airframe,
-    at: Condition,
-    jet_offset: Array,
-    climb: tuple[Array, Array],
-    acceleration: Array,
-    guess: Trim,
+    airframe: Airframe, at: Condition, demand: Demand, guess: Trim, tolerance: Array
 ) -> tuple[Trim, Forces]:
-    """Solve for `acceleration` along the path and none across it. NaN where that fails.
+    """Solve for the demanded acceleration along the path and none across it, or give NaN.
 
     Well outside the vehicle's limits its functions may have no trim at all, so there the
     forces are continued in straight lines. An equivalence ratio in that region is in proportion
     to required over available thrust, which shows an optimiser the way back.
     """
-    vehicle = airframe.vehicle
-    pressure_force = at.density * at.speed**2 * vehicle.area / 2
+    low_alpha, high_alpha = airframe.vehicle.limits("alpha")
+    low_ratio, high_ratio = airframe.vehicle.limits("equivalence_ratio")
+    margin = (high_alpha - low_alpha) / 4
+    leanest, richest = low_ratio / 2, high_ratio + (high_ratio - low_ratio) / 4
+    pressure_force = at.density * at.speed**2 * (airframe.vehicle.area / 2)
 
     def continued(controls: Trim) -> tuple[Forces, Array]:
-        alpha, ratio = _near_limits(vehicle, controls)
+        alpha = clip(controls.alpha, low_alpha - margin, high_alpha + margin)
+        ratio = clip(controls.equivalence_ratio, leanest, richest)
         forces = airframe.forces(at._replace(alpha=alpha, throttle=ratio))
         beyond = controls.equivalence_ratio - ratio
-        thrust_per_ratio = jnp.where(
-            beyond > 0, forces.thrust / jnp.maximum(ratio, 1e-9), 10 * at.mass
-        )
+        thrust_per_ratio = jnp.where(beyond > 0, forces.thrust * (1 / richest), 10 * at.mass)
         lift = forces.lift + pressure_force * (controls.alpha - alpha)
         return forces._replace(lift=lift, thrust=forces.thrust + thrust_per_ratio * beyond), alpha
 
     def imbalance(controls: Trim) -> Trim:
         forces, alpha = continued(controls)
-        along, upwards, _ = accelerations(at, forces, alpha + jet_offset, climb)
-        return Trim(upwards, along - acceleration)
+        along, upwards, _ = accelerations(at, forces, alpha + demand.jet_offset, demand.climb)
+        return Trim(upwards, along - demand.acceleration)
 
-    controls = jax.lax.custom_root(imbalance, guess, _newton, _solve_linear)
+    # Newton's method squares its error, so a last step of this size leaves under the tolerance.
+    newton = functools.partial(_newton, small_step=0.3 * jnp.sqrt(jax.lax.stop_gradient(tolerance)))
+    controls = jax.lax.custom_root(imbalance, guess, newton, _solve_linear)
     return controls, continued(controls)[0]
-
-
-def _near_limits(vehicle: Vehicle, controls: Trim) -> Trim:
-    """Hold the controls within a quarter of their span of the limits."""
-    low_alpha, high_alpha = vehicle.limits("alpha")
-    low_ratio, high_ratio = vehicle.limits("equivalence_ratio")
-    alpha_margin, ratio_margin = (high_alpha - low_alpha) / 4, (high_ratio - low_ratio) / 4
-    return Trim(
-        clip(controls.alpha, low_alpha - alpha_margin, high_alpha + alpha_margin),
-        clip(controls.equivalence_ratio, low_ratio / 2, high_ratio + ratio_margin),
-    )
 
 
 def _solve_linear(linear: Callable[[Trim], Trim], target: Trim) -> Trim:
     one, zero = jnp.ones(()), jnp.zeros(())
     (a, c), (b, d) = linear(Trim(one, zero)), linear(Trim(zero, one))
-    scale = 1 / (a * d - b * c)
-    return Trim(scale * (d * target[0] - b * target[1]), scale * (a * target[1] - c * target[0]))
+    return Trim((d * target[0] - b * target[1]) / (a * d - b * c), (a * target[1] - c * target[0]) / (a * d - b * c))
 
 
-def _newton(imbalance: Callable[[Trim], Trim], guess: Trim) -> Trim:
+def _newton(imbalance: Callable[[Trim], Trim], guess: Trim, small_step: Array) -> Trim:
     def iterate(carry: Any) -> Any:
         count, controls, _ = carry
         residual, linear = jax.linearize(imbalance, controls)
@@ -89,11 +85,11 @@ def _newton(imbalance: Callable[[Trim], Trim], guess: Trim) -> Trim:
         controls = Trim(
             controls.alpha - alpha_step, controls.equivalence_ratio - step.equivalence_ratio
         )
-        return count + 1, controls, abs(step.alpha) + abs(step.equivalence_ratio)
+        return count + 1, controls, 4 * abs(step.alpha) + abs(step.equivalence_ratio)
 
     def unsettled(carry: Any) -> Array:
         count, _, last_step = carry
-        return (count < _MAX_ITERATIONS) & (last_step > _LAST_STEP)
+        return (count < _MAX_ITERATIONS) & (last_step > small_step)
 
     _, controls, last_step = jax.lax.while_loop(unsettled, iterate, (0, guess, jnp.ones(())))
-    return Trim(*(jnp.where(last_step <= _LAST_STEP, x, jnp.nan) for x in controls))
+    return Trim(*(jnp.where(last_step <= small_step, x, jnp.nan) for x in controls))

@@ -14,7 +14,7 @@ from hyperjax.flight.equations import Airframe, ground_speed, reported
 from hyperjax.flight.limits import ROUNDING, Extremes, Limit, vehicle_limits
 from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
-from hyperjax.flight.trim import Trim, first_guess, trim
+from hyperjax.flight.trim import Demand, Trim, first_guess, trim
 from hyperjax.maths import stored
 from hyperjax.model import Number, Rule, declared, is_traced, values_of
 from hyperjax.parameters import CRUISE, Parameters
@@ -96,7 +96,7 @@ class Cruise(BurnsAllFuel):
         held = self.unscheduled("altitude", "deflection", "mach", "wing_sweep")
         return held | {"climb_rate": jnp.zeros(())} if "altitude" in held else held
 
-    def piece(self, airframe: Airframe, node: Node) -> Piece:
+    def piece(self, airframe: Airframe, tolerance: Array, node: Node) -> Piece:
         altitude = line_at(self.altitude, node.time)
         deflection = line_at(self.deflection, node.time)
         layer = layer_at(altitude(node.time))
@@ -122,8 +122,8 @@ class Cruise(BurnsAllFuel):
                 speed,
                 air.density,
             )
-            jet_offset = self.jet_turning * deflection(time)
-            controls, forces = trim(airframe, at, jet_offset, climb, acceleration, guess)
+            demand = Demand(climb, acceleration, self.jet_turning * deflection(time))
+            controls, forces = trim(airframe, at, demand, guess, tolerance)
             at = at._replace(alpha=controls.alpha, throttle=controls.equivalence_ratio)
             values = reported(at, forces) | {
                 "range": state.range,

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from math import radians
 from typing import Any, NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -13,17 +12,38 @@ from jax.flatten_util import ravel_pytree
 from hyperjax.flight.integrate import Path, System
 from hyperjax.flight.limits import Limit, tightest
 from hyperjax.flight.schedule import Schedule
-from hyperjax.flight.step import Node
+from hyperjax.flight.trim import Trim
+from hyperjax.parameters import MODES
+from hyperjax.programs import returned_by_programs
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.scenario import TOLERANCE, fly
 from hyperjax.search.problem import Problem
 
-_TRIMMED = ("alpha", "equivalence_ratio")
 _ALTITUDE_STEP, _DEFLECTION_STEP = 200.0, radians(1)
 
 # Room left under each trim limit, relative to its span: at the knots for the bulge between
 # them, and everywhere for the rounding by which a second flight may differ.
 _KNOT_MARGIN, _MARGIN = 1e-4, 1e-7
+
+
+@returned_by_programs
+class Plan(NamedTuple):
+    """An altitude and a deflection at each of equally spaced times."""
+
+    times: Any
+    altitudes: Any
+    deflections: Any
+
+    def applied_to(self, cruise: Cruise, mode: str) -> Cruise:
+        """Where `mode` holds a quantity fixed, its first value counts."""
+        return cruise.unchecked(
+            altitude=Schedule(self.times, self.altitudes)
+            if mode == "hybrid"
+            else self.altitudes[0],
+            deflection=self.deflections[0]
+            if mode == "fixed"
+            else Schedule(self.times, self.deflections),
+        )
 
 
 class _Variable(NamedTuple):
@@ -34,96 +54,94 @@ class _Variable(NamedTuple):
     step_cap: Any
 
 
-class Posed(NamedTuple):
-    problem: Problem
-    cruise_at: Callable[[Array], Cruise]
+def pose(
+    cruise: Cruise, guess: Plan, mode_index: Array, layout: str, *, smooth: bool
+) -> tuple[Problem, Callable[[Array], Plan]]:
+    """The search near `guess`, and the plan that each of its vectors stands for.
 
-
-def pose(cruise: Cruise, mode: str, knots: Array | None, *, smooth: bool) -> Posed:
-    """Search near the cruise's own altitude and deflection. Schedules have their `knots` fixed.
-
-    The deflection is searched by its knot values and the altitude by its start and climb rates,
-    so that each of their limits is a side of the box.
+    The vector has the numbers of the mode named by `layout`, and the mode at `mode_index` pins
+    those that it does not use, so one compiled search can serve several modes. It holds the
+    deflection's knot values and the altitude's start and rates, whose limits are then a box.
     """
-    limits = {
-        name: tightest(cruise.fatal_limits(), name)
-        for name in ("altitude", "deflection", "climb_rate", *_TRIMMED)
-    }
-    variables = _variables(cruise, mode, knots, limits)
-    start, unravel = ravel_pytree({name: v.start for name, v in variables.items()})
+    names = ("altitude", "deflection", "climb_rate", *Trim._fields)
+    limits = {name: tightest(cruise.fatal_limits(), name) for name in names}
+    in_mode = {mode: mode_index == index for index, mode in enumerate(MODES)}
+    variables = _variables(guess, in_mode, layout, limits)
+    start, unravel = ravel_pytree({name: variable.start for name, variable in variables.items()})
     low, high, spread, step_cap = (
         ravel_pytree({n: jnp.broadcast_to(v[i], v.start.shape) for n, v in variables.items()})[0]
-        for i in range(1, 5)
+        for i in range(1, len(_Variable._fields))
     )
 
-    def with_choice(vector: Array) -> Cruise:
-        chosen = unravel(vector)
-        altitude, deflection = chosen.get("altitude", cruise.altitude), chosen["deflection"]
-        if "climb_rate" in chosen:
-            altitude = Schedule.from_rates(altitude, chosen["climb_rate"], knots[-1])
-        if mode != "fixed":
-            deflection = Schedule(knots, deflection)
-        return eqx.tree_at(lambda c: (c.altitude, c.deflection), cruise, (altitude, deflection))
+    def plan_at(vector: Array) -> Plan:
+        chosen, level = unravel(vector), jnp.ones_like(guess.times)
+        altitude, deflections = (
+            chosen.get("altitude", guess.altitudes[0]),
+            level * chosen["deflection"],
+        )
+        rates = chosen.get("climb_rate", 0 * level[1:])
+        return Plan(
+            guess.times,
+            Schedule.from_rates(altitude, rates, guess.times[-1]).values,
+            jnp.where(in_mode["fixed"], deflections[0], deflections),
+        )
 
     def evaluate(vector: Array) -> tuple[Array, Array]:
-        candidate = with_choice(vector)
-        at_knots = smooth and mode != "fixed"
+        plan = plan_at(vector)
+        candidate = plan.applied_to(cruise, layout)
+        at_knots = smooth and layout != "fixed"
         outcome, system, path = fly(
             candidate, TOLERANCE, candidate.default_max_steps(), record=at_knots
         )
         if not smooth:
             return outcome.results["range"], outcome.infeasibility[None]
-        lowest, highest = outcome.extremes
-        constraints = [
-            limits[name].overshoot(extreme[name], extreme[name]) + _MARGIN
-            for name in _TRIMMED
-            for extreme in (lowest, highest)
-        ]
+
+        def overshoots(values: dict[str, Array], margin: Any) -> list[Array]:
+            return [limits[n].overshoot(values[n], values[n]) + margin for n in Trim._fields]
+
+        constraints = [x for values in outcome.extremes for x in overshoots(values, _MARGIN)]
         if at_knots:
-            values = _values_at_knots(system, path, knots)
-            constraints += [
-                limits[name].overshoot(values[name], values[name]) + _KNOT_MARGIN
-                for name in _TRIMMED
-            ]
-        if mode == "hybrid":
-            altitudes = candidate.altitude.values[1:]
-            constraints.append(limits["altitude"].overshoot(altitudes, altitudes))
+            margin = jnp.where(in_mode["fixed"], -1, _KNOT_MARGIN)
+            constraints += overshoots(_values_at_knots(system, path, plan.times), margin)
+            later = plan.altitudes[1:]
+            constraints.append(
+                jnp.where(in_mode["hybrid"], limits["altitude"].overshoot(later, later), -1)
+            )
         finished = candidate.remaining(path.end.state) <= 0
         return jnp.where(finished, outcome.results["range"], jnp.nan), jnp.hstack(constraints)
 
-    return Posed(Problem(evaluate, start.clip(low, high), low, high, spread, step_cap), with_choice)
+    return Problem(evaluate, start.clip(low, high), low, high, spread, step_cap), plan_at
 
 
 def _variables(
-    cruise: Cruise, mode: str, knots: Array | None, limits: dict[str, Limit]
+    guess: Plan, in_mode: dict[str, Array], layout: str, limits: dict[str, Limit]
 ) -> dict[str, _Variable]:
-    def variable(name: str, start: Array, share: float, step_cap: Any) -> _Variable:
-        _, low, high, *_ = limits[name]
-        return _Variable(start, low, high, share * (high - low), step_cap)
+    def variable(limit: Limit, start: Array, share: float, step_cap: Any, free: Any) -> _Variable:
+        low, high = jnp.where(free, limit.low, start), jnp.where(free, limit.high, start)
+        return _Variable(
+            start, low, high, jnp.where(in_mode["fixed"], 1, share) * (high - low), step_cap
+        )
 
-    times = jnp.zeros(()) if mode == "fixed" else knots
-    altitudes, deflections = _along(cruise.altitude, times), _along(cruise.deflection, times)
-    if mode == "fixed":
-        return {
-            "altitude": variable("altitude", altitudes, 1, _ALTITUDE_STEP),
-            "deflection": variable("deflection", deflections, 1, _DEFLECTION_STEP),
-        }
-    variables = {"deflection": variable("deflection", deflections, 0.05, _DEFLECTION_STEP)}
-    if mode == "hybrid":
-        rates = jnp.diff(altitudes) / jnp.diff(knots)
-        steepest = (limits["altitude"].high - limits["altitude"].low) / knots[1]
-        limits = limits | {
-            "climb_rate": tightest(
-                [limits["climb_rate"], Limit("climb_rate", -steepest, steepest)], "climb_rate"
-            )
-        }
-        variables["altitude"] = variable("altitude", altitudes[0], 0.15, _ALTITUDE_STEP)
-        variables["climb_rate"] = variable("climb_rate", rates, 0.15, _ALTITUDE_STEP / knots[1])
+    deflections = guess.deflections[0] if layout == "fixed" else guess.deflections
+    variables = {
+        "deflection": variable(limits["deflection"], deflections, 0.05, _DEFLECTION_STEP, True)
+    }
+    if layout != "varying":
+        free = ~in_mode["varying"]
+        variables["altitude"] = variable(
+            limits["altitude"], guess.altitudes[0], 0.15, _ALTITUDE_STEP, free
+        )
+    if layout == "hybrid":
+        segment = guess.times[1]
+        steepest = (limits["altitude"].high - limits["altitude"].low) / segment
+        limit = tightest(
+            [limits["climb_rate"], Limit("climb_rate", -steepest, steepest)], "climb_rate"
+        )
+        rates = jnp.where(in_mode["hybrid"], jnp.diff(guess.altitudes) / segment, 0)
+        variables["climb_rate"] = variable(
+            limit, rates, 0.15, _ALTITUDE_STEP / segment, in_mode["hybrid"]
+        )
     return variables
-
-
-def _along(control: Any, times: Array) -> Array:
-    return control(times) if isinstance(control, Schedule) else jnp.full(times.shape, control)
 
 
 def _values_at_knots(system: System, path: Path, knots: Array) -> dict[str, Array]:
@@ -131,15 +149,14 @@ def _values_at_knots(system: System, path: Path, knots: Array) -> dict[str, Arra
 
     Segments after burn-out count too, at the dry mass, so that none appears or vanishes.
     """
-    flown = jnp.arange(path.nodes.time.size) <= path.steps
-    times = jnp.concatenate([knots[:-1], knots[1:], path.end.time[None]])
-    within = jnp.concatenate([jnp.tile((knots[:-1] + knots[1:]) / 2, 2), path.end.time[None]])
-    node_times = jnp.where(flown, path.nodes.time, jnp.inf)
+    middles = (knots[:-1] + knots[1:]) / 2
 
-    def values(time: Array, within: Array) -> dict[str, Array]:
-        index = jnp.minimum(jnp.searchsorted(node_times, time), path.steps)
-        node = jax.tree.map(lambda nodes: nodes[index], path.nodes)
-        piece = system.piece(Node(within, node.state, node.guess))
+    def values(time: Array, within_piece: Array) -> dict[str, Array]:
+        node = path.node_at(jnp.minimum(path.first_node_from(time), path.steps))
+        piece = system.piece(node._replace(time=within_piece))
         return piece.evaluate(time, node.state, node.guess).values
 
-    return jax.vmap(values)(times, within)
+    return jax.vmap(values)(
+        jnp.hstack([knots[:-1], knots[1:], path.end.time]),
+        jnp.hstack([middles, middles, path.end.time]),
+    )

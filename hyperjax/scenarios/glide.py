@@ -111,7 +111,7 @@ class Glide(FreeFlight):
         held = self.unscheduled("alpha", "wing_sweep") if self.feedback is None else {}
         return held | {"sweep_rate": jnp.zeros(())} if "wing_sweep" in held else held
 
-    def piece(self, airframe: Airframe, node: Node) -> Piece:
+    def piece(self, airframe: Airframe, tolerance: Array, node: Node) -> Piece:
         vehicle = airframe.vehicle
         lines = Controls(*(line_at(getattr(self, name), node.time) for name in Controls._fields))
         layer = layer_at(node.state.altitude)

@@ -1,6 +1,5 @@
 """`optimize`, and the optimum that it returns."""
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,13 +13,14 @@ from jax import Array
 import hyperjax
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.files.results import save, variable
+from hyperjax.flight.schedule import Schedule
 from hyperjax.flight.status import Status, succeeded
 from hyperjax.model import Number, is_traced
 from hyperjax.parameters import METHODS, MODES
+from hyperjax.programs import program
 from hyperjax.scenarios.cruise import Cruise
-from hyperjax.scenarios.cruise_problem import pose
+from hyperjax.scenarios.cruise_problem import Plan, pose
 from hyperjax.scenarios.record import POINTS, Flight, in_units, plot_flight, simulate
-from hyperjax.scenarios.scenario import TOLERANCE, fly
 from hyperjax.search.problem import Found, Method
 
 if TYPE_CHECKING:
@@ -115,24 +115,34 @@ def optimize(
     if horizon is not None and not is_traced(horizon) and not 0 < horizon < np.inf:
         raise InputError(f"horizon is {horizon}; it must be a positive time in seconds.")
 
+    def search(mode: str, guess: Plan, layout: str) -> tuple[Plan, Found]:
+        plain = cruise.unchecked(altitude=0.0, deflection=0.0)
+        result = _search(plain, method, seed, guess, MODES.index(mode), layout=layout)
+        return result if is_traced(result) else jax.device_get(result)
+
+    # Gradients are slow to compile and quick to run, so one program does both their stages.
+    shared = method.needs_smooth_constraints and mode != "fixed"
+    fractions = np.linspace(0, 1, segments + 1)
     report("Searching for the best fixed altitude and deflection")
-    best, found, time = _search(cruise, method, seed, None, "fixed")
+    guess = _plan_of(cruise, fractions if shared else fractions[[0, -1]])
+    plan, found = search("fixed", guess, "hybrid" if shared else "fixed")
     evaluations = found.evaluations
     if mode != "fixed":
-        jax.block_until_ready(time)
         report(f"Searching for the best {mode} schedule")
-        guesses = cruise.schedules()
-        if mode == "varying":
-            guesses.pop("altitude", None)
-        end = HORIZON_PER_FLIGHT_TIME * jnp.maximum(time, 1) if horizon is None else horizon
-        knots = end * np.linspace(0, 1, segments + 1)
-        best, found, _ = _search(_with(best, guesses), method, seed, knots, mode)
-        evaluations += found.evaluations
+        if horizon is None:
+            level = plan.applied_to(cruise, mode if shared else "fixed")
+            horizon = HORIZON_PER_FLIGHT_TIME * simulate(level, throw=False).stopped_at.clip(min=1)
+        schedules = {
+            n: s for n, s in cruise.schedules().items() if (n, mode) != ("altitude", "varying")
+        }
+        guess = _plan_of(
+            plan.applied_to(cruise, "fixed").unchecked(**schedules), horizon * fractions
+        )
+        plan, found = search(mode, guess, "hybrid" if shared else mode)
+        evaluations = evaluations + found.evaluations
 
-    jax.block_until_ready(found)
     report("Flying the optimum again")
-    chosen = {"altitude": best.altitude, "deflection": best.deflection}
-    flight = _judged(simulate(_with(cruise, chosen), throw=False), found.converged)
+    flight = _judged(simulate(plan.applied_to(cruise, mode), throw=False), found.converged)
     if throw and not is_traced(flight.status) and not flight.ok:
         status = Status(int(flight.status))
         lead = "" if status is Status.NOT_CONVERGED else "No feasible cruise was found. Nearest: "
@@ -140,9 +150,11 @@ def optimize(
     return Optimum(flight, found.progress, evaluations, seed, mode, method.name)
 
 
-def _with(cruise: Cruise, fields: dict[str, Any]) -> Cruise:
-    """Unlike `replace`, this lets values outside the limits through, for the flight to judge."""
-    return eqx.tree_at(lambda c: [getattr(c, name) for name in fields], cruise, [*fields.values()])
+def _plan_of(cruise: Cruise, times: Any) -> Plan:
+    def along(control: Any) -> Any:
+        return control(times) if isinstance(control, Schedule) else control * np.ones(len(times))
+
+    return Plan(times, along(cruise.altitude), along(cruise.deflection))
 
 
 @jax.custom_jvp
@@ -158,20 +170,16 @@ def _refuse_derivative(primals: Any, tangents: Any) -> Any:
     )
 
 
-@functools.partial(jax.jit, static_argnames="mode")
+@program
 def _search(
-    cruise: Cruise, method: Method, seed: Array, knots: Array | None, mode: str
-) -> tuple[Cruise, Found, Array]:
-    cruise, method, knots = _undifferentiated((cruise, method, knots))
-    problem, cruise_at = pose(cruise, mode, knots, smooth=method.needs_smooth_constraints)
-    found = method.maximize(problem, jax.random.key(seed))
-    best = cruise_at(found.best)
-    time = (
-        fly(best, TOLERANCE, best.default_max_steps())[0].results["time"]
-        if mode == "fixed"
-        else None
+    cruise: Cruise, method: Method, seed: Array, guess: Plan, mode_index: Array, *, layout: str
+) -> tuple[Plan, Found]:
+    cruise, method, guess = _undifferentiated((cruise, method, guess))
+    problem, plan_at = pose(
+        cruise, guess, mode_index, layout, smooth=method.needs_smooth_constraints
     )
-    return best, found, time
+    found = method.maximize(problem, jax.random.key(seed))
+    return plan_at(found.best), found
 
 
 def _judged(flight: Flight, converged: Array) -> Flight:

@@ -1,6 +1,5 @@
 """The record of a flight, and `simulate`, which makes one."""
 
-import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from hyperjax.flight.integrate import sample
 from hyperjax.flight.limits import Extremes
 from hyperjax.flight.status import Status, nan_unless, succeeded
 from hyperjax.model import Number, as_float64, is_traced
+from hyperjax.programs import program
 from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.scenario import TOLERANCE, Outcome, Scenario, fly
 from hyperjax.units import QUANTITIES
@@ -42,6 +42,8 @@ class Flight(eqx.Module):
     infeasibility: Array
     """Zero for a good flight, and the larger the worse it failed. Differentiable."""
     steps: Array
+    stopped_at: Array
+    """The time up to which it was flown, whether or not it failed."""
     tolerance: Number
     max_steps: int = eqx.field(static=True)
 
@@ -64,7 +66,10 @@ class Flight(eqx.Module):
     def history(self, points: int = POINTS) -> dict[str, Array]:
         """Every quantity at `points` equally spaced times, from a second, recorded flight."""
         fractions = np.linspace(0, 1, whole_number("points", points, 2, MAX_POINTS))
-        history = functools.partial(_history, fractions=fractions, max_steps=self.max_steps)
+
+        def history(scenario: Scenario, tolerance: Array) -> Any:
+            return _history(scenario, tolerance, fractions, max_steps=self.max_steps)
+
         for _ in range(jnp.ndim(self.status)):
             history = jax.vmap(history)
         return history(self.scenario, self.tolerance)
@@ -154,23 +159,23 @@ def simulate(
     if max_steps is None:
         max_steps = scenario.default_max_steps()
     max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS)
-    outcome = _simulate(scenario, tolerance, max_steps)
+    outcome = _simulate(scenario, tolerance, max_steps=max_steps)
     flight = Flight(scenario, *outcome, tolerance, max_steps)
     if throw and not is_traced(outcome) and not succeeded(int(flight.status)):
         raise FlightError(flight.explain(), Status(int(flight.status)).label)
     return flight
 
 
-@functools.partial(jax.jit, static_argnames="max_steps")
-def _simulate(scenario: Scenario, tolerance: Array, max_steps: int) -> Outcome:
+@program
+def _simulate(scenario: Scenario, tolerance: Array, *, max_steps: int) -> Outcome:
     outcome, _, _ = fly(scenario, tolerance, max_steps)
     return outcome._replace(
         results=nan_unless(succeeded(outcome.status), outcome.results, scenario)
     )
 
 
-@functools.partial(jax.jit, static_argnames="max_steps")
-def _history(scenario: Scenario, tolerance: Array, fractions: Array, max_steps: int) -> Any:
+@program
+def _history(scenario: Scenario, tolerance: Array, fractions: Array, *, max_steps: int) -> Any:
     outcome, system, path = fly(scenario, tolerance, max_steps, record=True)
     times = fractions * path.end.time
     values = sample(system, path, times).values

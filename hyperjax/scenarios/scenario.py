@@ -21,6 +21,7 @@ from hyperjax.flight.status import Status, first_that_applies, shielded
 from hyperjax.flight.step import UNSEEN, Node, Piece
 from hyperjax.model import Model, Number, Rule
 from hyperjax.parameters import DEFAULT_VEHICLES, VEHICLE
+from hyperjax.programs import returned_by_programs
 from hyperjax.vehicles.builtin import BUILT_IN
 from hyperjax.vehicles.table import with_interpolants
 from hyperjax.vehicles.vehicle import Vehicle
@@ -66,7 +67,7 @@ class Scenario(Model):
         """The first node, and the size of each state for judging errors."""
 
     @abc.abstractmethod
-    def piece(self, airframe: Airframe, node: Node) -> Piece: ...
+    def piece(self, airframe: Airframe, tolerance: Array, node: Node) -> Piece: ...
 
     @abc.abstractmethod
     def remaining(self, state: Any) -> Array:
@@ -125,11 +126,18 @@ class Scenario(Model):
             changes["vehicle"] = as_vehicle(vehicle).replace(**for_vehicle)
         return super().replace(**changes)
 
+    def unchecked(self, **fields: Any) -> Self:
+        """Like `replace`, but leaves values outside their limits for the flight to judge."""
+        return eqx.tree_at(
+            lambda s: [getattr(s, name) for name in fields], self, [*fields.values()]
+        )
+
 
 def layer_guards(layer: Layer, altitude: Array) -> list[Array]:
     return [(altitude - layer.floor) * 1e-4, (layer.ceiling - altitude) * 1e-4]
 
 
+@returned_by_programs
 class Outcome(NamedTuple):
     """A flight's numbers as integrated, even if it failed."""
 
@@ -139,6 +147,7 @@ class Outcome(NamedTuple):
     excess: dict[str, Array]
     infeasibility: Array
     steps: Array
+    stopped_at: Array
 
 
 def fly(
@@ -147,7 +156,7 @@ def fly(
     rules = (*scenario.rules(), *scenario.vehicle.rules())
     valid = functools.reduce(operator.and_, (holds for holds, _ in rules))
     scenario = shielded(valid, scenario)
-    system = _system(scenario, valid, max_steps)
+    system = _system(scenario, valid, tolerance, max_steps)
     path = integrate(system, tolerance, record=record)
 
     extremes = _extremes(scenario, path)
@@ -177,11 +186,12 @@ def fly(
         {limit.quantity: limit.excess(extremes) for limit in scenario.limits()},
         jnp.where(valid, excess + jnp.where(cut_short, 1 + abs(remaining), 0), jnp.nan),
         path.steps,
+        path.end.time,
     )
     return outcome, system, path
 
 
-def _system(scenario: Scenario, valid: Array, max_steps: int) -> System:
+def _system(scenario: Scenario, valid: Array, tolerance: Array, max_steps: int) -> System:
     start, scale = scenario.start()
     airframe = Airframe(
         with_interpolants(scenario.vehicle), scenario.lift_scale, scenario.drag_scale
@@ -202,7 +212,7 @@ def _system(scenario: Scenario, valid: Array, max_steps: int) -> System:
         flying = (scenario.remaining(node.state) > 0) & (node.time < scenario.end_time())
         return ~(valid & flying) | scenario.underground(node.state)
 
-    piece = functools.partial(scenario.piece, airframe)
+    piece = functools.partial(scenario.piece, airframe, tolerance)
     return System(
         start, piece, ended, watch, error_scale, scenario.first_step, max_steps, scenario.unroll
     )

@@ -64,7 +64,7 @@ class UnsteadyCruise(BurnsAllFuel, FreeFlight):
     def held(self) -> dict[str, Number]:
         return self.unscheduled(*_CONTROLS, "wing_sweep")
 
-    def piece(self, airframe: Airframe, node: Node) -> Piece:
+    def piece(self, airframe: Airframe, tolerance: Array, node: Node) -> Piece:
         lines = [line_at(getattr(self, name), node.time) for name in _CONTROLS]
         layer = layer_at(node.state.altitude)
 

@@ -9,6 +9,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from hyperjax.programs import returned_by_programs
+
 MAX_COUNT = 1_000_000
 """The most members or generations that a search takes."""
 
@@ -33,6 +35,7 @@ class Problem(NamedTuple):
         return self.high - self.low
 
 
+@returned_by_programs
 class Found(NamedTuple):
     best: Array
     progress: Array

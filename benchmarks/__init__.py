@@ -1,0 +1,1 @@
+"""Timings against peers. Run `python -m benchmarks`."""
