@@ -45,7 +45,7 @@ DRY_MASS = 1950.0
 
 
 def cruise_rates(time, state, case, out):
-    """State: mass, range. Case: see `cruise_case`; its last two numbers warm-start the trim."""
+    """State: mass, range. The trim starts from the last one, which it keeps in `case`."""
     lift_scale, drag_scale, mach = case[0], case[1], case[2]
     climb_rate, elapsed = case[5], time - case[3]
     altitude, deflection = case[4] + climb_rate * elapsed, case[6] + case[7] * elapsed
@@ -73,7 +73,7 @@ def cruise_rates(time, state, case, out):
         slope = (d_ahead + up) * sine + (ahead - d_up) * cosine
         step = (ahead * sine - up * cosine) / slope
         alpha -= step
-        if abs(step) < 1e-6:
+        if abs(step) < case[10]:
             break
     thrust = (ahead - step * d_ahead) * cosine + (up - step * d_up) * sine
 
@@ -83,16 +83,28 @@ def cruise_rates(time, state, case, out):
         efficiency = 1 - 0.1 * (ratio - 0.65) ** 2
         step = (ratio * efficiency - wanted) / (efficiency - 0.2 * ratio * (ratio - 0.65))
         ratio -= step
-        if abs(step) < 1e-6:
+        if abs(step) < case[10]:
             break
     case[8], case[9] = alpha, ratio
     out[0] = -ratio * flow
     out[1] = speed * cos_path * RADIUS / radius
 
 
-def cruise_case(lift_scale, drag_scale, mach):
-    """Numbers 3 to 7 describe the current segment, and `enter_segment` fills them."""
-    return [lift_scale, drag_scale, mach, 0.0, 0.0, 0.0, 0.0, 0.0, 0.07, 0.85]
+def cruise_case(lift_scale, drag_scale, mach, tolerance):
+    """`enter_segment` fills numbers 3 to 7. Then come the last trim and Newton's stopping step."""
+    return [
+        lift_scale,
+        drag_scale,
+        mach,
+        0.0,
+        0.0,
+        0.0,
+        0.0,
+        0.0,
+        0.07,
+        0.85,
+        0.3 * sqrt(tolerance),
+    ]
 
 
 def enter_segment(case, times, altitudes, deflections, segment):

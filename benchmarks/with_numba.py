@@ -8,14 +8,15 @@ import functools
 import numba
 import numpy as np
 from numba.extending import register_jitable
-from scipy.integrate import DOP853, RK45
+from scipy.integrate import DOP853, RK23, RK45
 
 from benchmarks import equations
 
+METHODS = {"DOP853": DOP853, "RK45": RK45, "RK23": RK23}
 OPTIONS = {"fastmath": True, "error_model": "numpy"}
 compiled = numba.njit(nogil=True, **OPTIONS)
 
-for helper in ("log_pressure_ratio", "air", "enter_segment", "glide_case"):
+for helper in ("log_pressure_ratio", "air", "enter_segment", "cruise_case", "glide_case"):
     register_jitable(**OPTIONS)(getattr(equations, helper))
 
 
@@ -30,9 +31,7 @@ def _tableau(method):
 
 def _integrator(rates, method, scale, stop_index, stop_value):
     """The sizes and the tableau are constants of the compiled code."""
-    weights, fractions, fine_error, coarse_error, exponent = _tableau(
-        {"DOP853": DOP853, "RK45": RK45}[method]
-    )
+    weights, fractions, fine_error, coarse_error, exponent = _tableau(METHODS[method])
     size, last = len(scale), len(fractions) - 1
     per_scale = 1 / np.array(scale)
     rates = numba.njit(inline="always", **OPTIONS)(rates)
@@ -91,9 +90,10 @@ def cruise_ranges(method):
     @compiled
     def fly(numbers, times, altitudes, deflections, tolerance):
         ranges = np.empty(len(numbers))
-        state, trial, slopes, case = np.empty(2), np.empty(2), np.empty((stages, 2)), np.empty(10)
+        state, trial, slopes = np.empty(2), np.empty(2), np.empty((stages, 2))
         for n in range(len(numbers)):
-            case[:3], case[8], case[9] = numbers[n], 0.07, 0.85
+            lift_scale, drag_scale, mach = numbers[n]
+            case = np.array(equations.cruise_case(lift_scale, drag_scale, mach, tolerance))
             state[0], state[1], step = 3450.0, 0.0, 400.0
             for segment in range(times.shape[1]):
                 end = equations.enter_segment(case, times[n], altitudes[n], deflections[n], segment)

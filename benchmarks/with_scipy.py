@@ -23,7 +23,7 @@ def _solve(rates, case, span, state, scale, stop, method, tolerance, **options):
 
 
 def cruise_range(numbers, times, altitudes, deflections, method="DOP853", tolerance=1e-12):
-    case = equations.cruise_case(*map(float, numbers))
+    case = equations.cruise_case(*map(float, numbers), tolerance)
     knots = [np.asarray(values).tolist() for values in (times, altitudes, deflections)]
     state = [3450.0, 0.0]
     for segment, start in enumerate(knots[0]):

@@ -12,9 +12,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-_SINE_SERIES = [(-1) ** n / math.factorial(2 * n + 1) for n in range(11)]
-_COSINE_SERIES = [(-1) ** n / math.factorial(2 * n) for n in range(11)]
-_PI_ROUNDING_ERROR = math.sin(math.pi)
+# tan(x) = x P(x²) / Q(x²), from Lambert's continued fraction: exact to rounding up to a right angle.
+_DEPTH = 11
+_TERMS = [
+    (-1) ** (n // 2) * 2**n * math.comb(_DEPTH, n) / math.perm(2 * _DEPTH, n)
+    for n in range(_DEPTH + 1)
+]
 
 
 def stored(tree: Any) -> Any:
@@ -52,14 +55,11 @@ def polynomial(coefficients: Sequence[Any], x: Any) -> Any:
 @jax.jit
 def sincos(angle: Array) -> tuple[Array, Array]:
     """Sine and cosine, with an absolute error of about 4e-16 times (1 + |angle|)."""
-    half_turns = jnp.floor(angle * (1 / math.pi) + 0.5)
-    rest = angle - half_turns * math.pi - half_turns * _PI_ROUNDING_ERROR
-    sign = 1 - 2 * half_turns + 4 * jnp.floor(half_turns * 0.5)
-    # Dividing by the sign, where multiplying would do, also stores the results.
-    return (
-        rest * polynomial(_SINE_SERIES, rest * rest) / sign,
-        polynomial(_COSINE_SERIES, rest * rest) / sign,
-    )
+    half = 0.5 * angle - math.pi * jnp.floor(angle * (0.5 / math.pi) + 0.5)
+    above, below = polynomial(_TERMS[1::2], half * half), polynomial(_TERMS[::2], half * half)
+    tangent = half * above / (below + 1e-100)
+    share = 2 / (1 + tangent * tangent)
+    return tangent * share, share - 1
 
 
 @sincos.defjvp

@@ -40,7 +40,7 @@ _UPPER_TEMPERATURES = _UPPER_TABLE[:, 2] / (_UPPER_TABLE[:, 3] * _GAS_CONSTANT)
 _MOLAR_MASS_RATIOS = np.append(1.0, _UPPER_TABLE[:, 1] / _UPPER_TEMPERATURES)
 
 # The series of atanh(s) / s, long enough to be exact to rounding inside every layer.
-_ATANH_SERIES = [1 / (2 * n + 1) for n in range(11)]
+_ATANH_SERIES = [1 / (2 * n + 1) for n in range(9)]
 
 
 class Air(NamedTuple):

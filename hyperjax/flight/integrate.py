@@ -21,8 +21,8 @@ from hyperjax.flight.step import UNSEEN, Node, Piece, Point, Watch, take_step
 from hyperjax.maths import stored
 
 _SMALLEST_STEP = 1e-6
-_SAFETY = 0.9
-_ORDER = 5
+_SAFETY = 0.8
+_PAST_THE_END = 1.12
 
 
 class System(NamedTuple):
@@ -30,6 +30,8 @@ class System(NamedTuple):
 
     start: Node
     piece: Callable[[Node], Piece]
+    remaining: Callable[[Any], Array]
+    """Falls to zero where the flight should end."""
     ended: Callable[[Node], Array]
     watch: Watch
     error_scale: Callable[[dict[str, Array]], Any]
@@ -45,10 +47,20 @@ class Extreme(NamedTuple):
     step: Array
 
 
+class _Advice(NamedTuple):
+    """What a step tells of the next one's size."""
+
+    size: Array
+    oversize: Array
+    """How many times longer `size` was than the tolerance allows."""
+    time_left: Array
+
+
 class Progress(NamedTuple):
     node: Node
     proposed: Array
     """The size proposed for the step that led here."""
+    time_left: Array
     steps: Array
     lowest: dict[str, Extreme]
     highest: dict[str, Extreme]
@@ -82,14 +94,14 @@ def integrate(system: System, tolerance: Array, *, record: bool = False) -> Path
     def advance(node: Node, proposed: Array) -> Any:
         step = take_step(system.piece(node), node, proposed, system.watch, unroll=system.unroll)
         scale = system.error_scale(step.at_start)
-        errors = jax.tree.leaves(
-            jax.tree.map(lambda e, size: abs(e) * (1 / size), step.error, scale)
-        )
-        error = functools.reduce(jnp.maximum, errors) / tolerance
-        # A step that a knot cut short says little of the size that was proposed.
-        cut_short = jnp.where(error < 1, _SAFETY**_ORDER, error * (proposed / step.size) ** _ORDER)
-        error = jnp.where(step.size < proposed, cut_short, error)
-        return (step.end, step.lowest, step.highest), jax.lax.stop_gradient(stored(error))
+        errors = jax.tree.leaves(jax.tree.map(lambda e, s: abs(e) * (1 / s), step.error, scale))
+        # The error to the power 3/16, which is near enough the method's 1/5 and vectorises.
+        fourth_root = jnp.sqrt(jnp.sqrt(functools.reduce(jnp.maximum, errors) / tolerance))
+        oversize = jnp.sqrt(fourth_root) * jnp.sqrt(jnp.sqrt(fourth_root))
+        before, after = system.remaining(node.state), system.remaining(step.end.state)
+        time_left = (step.end.time - node.time) * after / (before - after)
+        advice = _Advice(step.size, oversize, jnp.where(time_left > 0, time_left, NEVER))
+        return (step.end, step.lowest, step.highest), stored(jax.lax.stop_gradient(advice))
 
     start = jax.tree.map(lambda x: jnp.asarray(x, float), system.start)
     # Closure conversion exposes every number that the equations use, even one that a
@@ -126,8 +138,8 @@ class _Solver(diffrax.AbstractAdaptiveSolver):
     term_structure: ClassVar = diffrax.ODETerm
     interpolation_cls: ClassVar = staticmethod(lambda **_: None)
 
-    def order(self, terms: Any) -> int:
-        return _ORDER
+    def error_order(self, terms: Any) -> int:
+        return 1
 
     def init(self, *_: Any) -> None:
         return None
@@ -136,15 +148,19 @@ class _Solver(diffrax.AbstractAdaptiveSolver):
         raise NotImplementedError("The first step size is always given.")
 
     def step(self, terms: Any, t0: Any, t1: Any, y0: Progress, dynamics: Any, *_: Any) -> Any:
-        proposed = t1 - t0
-        (node, low, high), error = dynamics(y0.node, proposed)
+        # The last step aims just past the end, where the dense output is at its most accurate.
+        proposed = jnp.minimum(t1 - t0, _PAST_THE_END * y0.time_left + _SMALLEST_STEP)
+        (node, low, high), advice = dynamics(y0.node, proposed)
+        # A good step that was cut short says nothing of the size that diffrax asked for.
+        cut_short = (advice.size < t1 - t0) & (advice.oversize < 1)
+        error = stored(jnp.where(cut_short, _SAFETY, advice.oversize * ((t1 - t0) / advice.size)))
 
         def keep(old: Extreme, value: Array, beats: Any) -> Extreme:
             return _choose(beats(value, old.value), Extreme(value, y0.steps), old)
 
         lowest = {name: keep(old, low[name], jnp.less) for name, old in y0.lowest.items()}
         highest = {name: keep(old, high[name], jnp.greater) for name, old in y0.highest.items()}
-        y1 = Progress(node, proposed, y0.steps + 1, lowest, highest)
+        y1 = Progress(node, proposed, advice.time_left, y0.steps + 1, lowest, highest)
         return y1, error, {}, None, diffrax.RESULTS.successful
 
 
@@ -170,7 +186,7 @@ def _fly(inputs: Any, *, settings: _Settings) -> Path:
         t0=0.0,
         t1=1e3 * NEVER,
         dt0=settings.first_step,
-        y0=Progress(start, zero, zero, lowest, highest),
+        y0=Progress(start, zero, zero + NEVER, zero, lowest, highest),
         args=dynamics,
         saveat=diffrax.SaveAt(subs=saved),
         stepsize_controller=_Controller(

@@ -20,7 +20,7 @@ from hyperjax.maths import polynomial, stored
 METHOD = diffrax.Tsit5
 
 # A step ends this far past a guard, so that the state alone tells which piece comes next.
-_OVERSHOOT = 1e-13
+_OVERSHOOT = 1e-11
 
 
 class Point(NamedTuple):
@@ -157,7 +157,7 @@ def _first_root(series: list[Array]) -> Array:
         slope < 0, spread - slope, -2 * bend
     )
     latest = jnp.where(dips, vertex, 1)
-    for _ in range(3):
+    for _ in range(2):
         root -= polynomial(series, root) / polynomial(_derivative(series), root)
     crossing = jnp.where((root > 0) & (root < latest), root, latest * (1 - 1e-9))
     return jnp.where((start > 0) & (dips | (end < 0)), crossing, 1)

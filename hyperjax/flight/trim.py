@@ -73,7 +73,10 @@ def trim(
 def _solve_linear(linear: Callable[[Trim], Trim], target: Trim) -> Trim:
     one, zero = jnp.ones(()), jnp.zeros(())
     (a, c), (b, d) = linear(Trim(one, zero)), linear(Trim(zero, one))
-    return Trim((d * target[0] - b * target[1]) / (a * d - b * c), (a * target[1] - c * target[0]) / (a * d - b * c))
+    return Trim(
+        (d * target[0] - b * target[1]) / (a * d - b * c),
+        (a * target[1] - c * target[0]) / (a * d - b * c),
+    )
 
 
 def _newton(imbalance: Callable[[Trim], Trim], guess: Trim, small_step: Array) -> Trim:

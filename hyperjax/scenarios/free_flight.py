@@ -22,7 +22,7 @@ class FreeFlight(Scenario):
         mass = self.vehicle.mass
         return (
             State(self.altitude, speed, self.path_angle, 0.0, 0.0, 0.0, mass, wing_sweep),
-            State(1e4, 1e3, 0.1, 1.0, 1e6, 1e6, mass / 3, 1.0),
+            State(1e4, 1e3, 0.1, 1.0, 1e6, 1e6, mass / 3, None if wing_sweep is None else 1.0),
         )
 
     def underground(self, state: Any) -> Array:

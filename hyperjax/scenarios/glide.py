@@ -77,7 +77,9 @@ class Glide(FreeFlight):
         return self.terminal_mach * atmosphere(self.terminal_altitude).sound_speed
 
     def start(self) -> tuple[Node, Any]:
-        state, scale = self.first_state(self.speed, line_at(self.wing_sweep, 0.0)(0.0))
+        state, scale = self.first_state(
+            self.speed, None if self.feedback is None else self.wing_sweep
+        )
         return Node(0.0, state, None), scale
 
     def remaining(self, state: State) -> Array:
@@ -134,7 +136,9 @@ class Glide(FreeFlight):
                 "throttle": throttle,
                 "heat": jnp.asarray(heat, float),
             }
-            change = rates(state, at, forces, alpha, self.bank, sweep_rate)
+            change = rates(
+                state, at, forces, alpha, self.bank, None if self.feedback is None else sweep_rate
+            )
             return Point(change, state._asdict() | reported(at, forces) | values)
 
         def guards(time: Array, state: State) -> list[Array]:

@@ -213,9 +213,8 @@ def _system(scenario: Scenario, valid: Array, tolerance: Array, max_steps: int) 
         return ~(valid & flying) | scenario.underground(node.state)
 
     piece = functools.partial(scenario.piece, airframe, tolerance)
-    return System(
-        start, piece, ended, watch, error_scale, scenario.first_step, max_steps, scenario.unroll
-    )
+    settings = (scenario.first_step, max_steps, scenario.unroll)
+    return System(start, piece, scenario.remaining, ended, watch, error_scale, *settings)
 
 
 def _extremes(scenario: Scenario, path: Path) -> Extremes:

@@ -58,7 +58,7 @@ class UnsteadyCruise(BurnsAllFuel, FreeFlight):
 
     def start(self) -> tuple[Node, Any]:
         speed = self.mach * atmosphere(self.altitude).sound_speed
-        state, scale = self.first_state(speed, self.wing_sweep)
+        state, scale = self.first_state(speed, None)
         return Node(0.0, state, None), scale
 
     def held(self) -> dict[str, Number]:
@@ -70,9 +70,10 @@ class UnsteadyCruise(BurnsAllFuel, FreeFlight):
 
         def evaluate(time: Array, state: State, _: None) -> Point:
             alpha, equivalence_ratio, deflection = (line(time) for line in lines)
+            state = state._replace(wing_sweep=self.wing_sweep)
             at = condition(state, layer.air(state.altitude), alpha, equivalence_ratio)
             forces = airframe.forces(at)
-            change = rates(state, at, forces, alpha + self.jet_turning * deflection, 0.0, 0.0)
+            change = rates(state, at, forces, alpha + self.jet_turning * deflection, 0.0, None)
             values = reported(at, forces) | {
                 "range": state.x,
                 "deflection": deflection,

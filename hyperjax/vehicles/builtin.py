@@ -84,9 +84,10 @@ def _glider_aerodynamics(at: Condition) -> tuple[Array, Array]:
     swept = _swept_fraction(at)
     sine, cosine = sincos(at.alpha)
     _, cos_sweep = sincos(at.wing_sweep)
-    normal = (1 - 0.25 * swept) * ((0.3 + 3 / at.mach) * sine + 1.8 * sine**2)
+    per_mach = 1 / at.mach
+    normal = (1 - 0.25 * swept) * ((0.3 + 3 * per_mach) * sine + 1.8 * sine**2)
     friction = 0.009 * jnp.sqrt(at.mach / 15) * (1 - 0.1 * swept)
-    axial = friction + (0.01 + 0.25 / at.mach) * cos_sweep**2
+    axial = friction + (0.01 + 0.25 * per_mach) * cos_sweep**2
     return normal * cosine - axial * sine, normal * sine + axial * cosine
 
 

@@ -1,0 +1,91 @@
+"""Time hyperjax and its peers in one run; print tables and write JSON."""
+
+import argparse
+import json
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--cores", type=int, default=1, help="for every solver (default 1)")
+    parser.add_argument("--flights", type=int, default=1024)
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--only", choices=["batches", "calls"])
+    parser.add_argument("--out", type=Path, default=Path("benchmarks/results.json"))
+    options = parser.parse_args()
+
+    # Before JAX loads, since it sizes its thread pool from the cores that it may use.
+    pinned = hasattr(os, "sched_setaffinity")
+    if pinned:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
+    import jax
+
+    from benchmarks import batches, calls
+
+    results = {
+        "device": jax.devices()[0].device_kind,
+        "processor": platform.processor() or platform.machine(),
+        "cores": options.cores,
+        "pinned": pinned,
+        "flights": options.flights,
+        "seed": options.seed,
+        "xla_flags": os.environ.get("XLA_FLAGS", ""),
+        "versions": {
+            name: version(name) for name in ("hyperjax", "jax", "diffrax", "numba", "scipy")
+        },
+    }
+    console = Console(width=140)
+    if options.only != "batches":
+        results["calls"] = [*calls.in_python(), *calls.as_commands()]
+        console.print(_call_table(results["calls"]))
+    if options.only != "calls":
+        results["batches"] = list(batches.run(options.flights, options.seed, options.cores))
+        console.print(_batch_table(results["batches"]))
+    options.out.write_text(json.dumps(results, indent=2) + "\n")
+
+
+def _batch_table(rows):
+    headings = (
+        "batch",
+        "worst error",
+        "hyperjax",
+        "numba",
+        "SciPy",
+        "× numba",
+        "× SciPy",
+        "compile: hyperjax, numba",
+    )
+    table = Table(*headings, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(
+            row["workload"],
+            f"{row['worst_error_m']:g} m",
+            f"{row['hyperjax']['run_s'] * 1e3:.1f} ms",
+            *(
+                f"{row[peer]['run_s'] * 1e3:.1f} ms ({row[peer]['method']})"
+                for peer in ("numba", "scipy")
+            ),
+            f"{row['times_numba']:.1f}",
+            f"{row['times_scipy']:.0f}",
+            f"{row['hyperjax']['compile_s']:.1f} s, {row['numba']['compile_s']:.1f} s",
+        )
+    return table
+
+
+def _call_table(rows):
+    table = Table("call", "first", "later", "range found", box=box.MARKDOWN)
+    for row in rows:
+        found = f"{row['range_km']:.2f} km" if "range_km" in row else ""
+        table.add_row(row["call"], f"{row['first_s']:.1f} s", f"{row['later_s']:.2g} s", found)
+    return table
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Single calls as users make them: in Python, and as whole commands."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+
+import jax
+import numpy as np
+
+import hyperjax as hj
+from benchmarks.timing import best_times, timed
+
+COMMANDS = ("--help", "simulate cruise", "simulate glide", "optimize cruise")
+
+
+def in_python():
+    cruise = hj.Cruise()
+    times = np.linspace(0, 1900, 21)
+    scheduled = cruise.replace(
+        altitude=hj.Schedule(times, 24e3 + times), deflection=hj.Schedule(times, 0.4 - times / 3e4)
+    )
+    gradient = jax.jit(jax.grad(lambda cruise: hj.simulate(cruise).range))
+    search = functools.partial(functools.partial, hj.optimize, cruise)
+    calls = {
+        "simulate, cruise": functools.partial(hj.simulate, cruise),
+        "simulate, glide": functools.partial(hj.simulate, hj.Glide()),
+        "every derivative, 20 segments": functools.partial(gradient, scheduled),
+        "PSO 30 × 35, fixed": search(mode="fixed", method="pso"),
+        "gradient, hybrid (42 numbers)": search(),
+        "PSO, hybrid": search(method="pso"),
+        "CMA-ES, hybrid": search(method="cmaes"),
+    }
+    for name, call in calls.items():
+        first_s, result = timed(call)
+        found = {"range_km": float(result.range) / 1e3} if isinstance(result, hj.Optimum) else {}
+        yield {"call": name, "first_s": first_s, "later_s": best_times([call], 7)[0], **found}
+
+
+def as_commands():
+    for command in COMMANDS:
+        with tempfile.TemporaryDirectory() as cache:
+            call = functools.partial(
+                subprocess.run,
+                [sys.executable, "-m", "hyperjax", *command.split()],
+                env=os.environ | {"HYPERJAX_CACHE_DIR": cache},
+                capture_output=True,
+                check=True,
+            )
+            first_s, _ = timed(call)
+            yield {
+                "call": f"hyperjax {command}",
+                "first_s": first_s,
+                "later_s": best_times([call], 2)[0],
+            }

@@ -1,0 +1,3 @@
+from hyperjax.cli.main import app
+
+app(prog_name="hyperjax")
