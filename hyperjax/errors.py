@@ -3,6 +3,7 @@
 import difflib
 import numbers
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -25,7 +26,9 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(names)}.")
 
 
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} is {value!r}; allowed: whole numbers from {low} to {high}.")
-    return int(value)
+def whole_number(name: str, value: Any, low: float, high: float) -> int:
+    if not isinstance(value, numbers.Real) or not low <= float(value) <= high or value % 1:
+        raise InputError(
+            f"{name} is {value!r}; allowed: whole numbers from {low:.0f} to {high:.0f}."
+        )
+    return int(float(value))

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-# tan(x) = x P(x²) / Q(x²), from Lambert's continued fraction: exact to rounding up to a right angle.
+# tan(x) = x P(x²) / Q(x²), from Lambert's continued fraction, exact to rounding up to π/2.
 _DEPTH = 11
 _TERMS = [
     (-1) ** (n // 2) * 2**n * math.comb(_DEPTH, n) / math.perm(2 * _DEPTH, n)
@@ -38,7 +38,7 @@ def _stored_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, A
 
 def _hidden_one(x: Array) -> Array:
     # XLA does not repeat a division, and cannot see that this divisor changes nothing.
-    return jax.lax.select(x == math.inf, 2.0, 1.0)
+    return 1.0 + (x == math.inf)
 
 
 def polynomial(coefficients: Sequence[Any], x: Any) -> Any:
@@ -76,3 +76,8 @@ def power(base: Array, exponent: float) -> Array:
 def clip(x: Any, low: Any, high: Any) -> Array:
     """Unlike `jnp.clip`, this passes the whole derivative of a value that lies on a bound."""
     return jnp.where(x < low, low, jnp.where(x > high, high, jnp.asarray(x, float)))
+
+
+def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`jnp.where` over two pytrees."""
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax.errors import InputError, unknown
+from hyperjax.errors import InputError, unknown, whole_number
 from hyperjax.parameters import Parameter, Parameters
 
 Number = Any
@@ -48,6 +48,11 @@ def values_of(value: Any) -> Any:
 
 def declared(parameter: Parameter) -> Any:
     """The dataclass field of a parameter."""
+    if parameter.whole:
+        count = functools.partial(
+            whole_number, parameter.name, low=parameter.low, high=parameter.high
+        )
+        return eqx.field(converter=count, default=parameter.default, static=True, kw_only=True)
 
     def convert(value: Any) -> Any:
         if isinstance(value, Varying):
@@ -108,7 +113,7 @@ class Model(eqx.Module):
     def rules(self) -> Iterator[Rule]:
         for parameter in self.parameters.values():
             values = values_of(getattr(self, parameter.name))
-            yield parameter.allows(values).all(), functools.partial(_refusal, parameter, values)
+            yield np.all(parameter.allows(values)), functools.partial(_refusal, parameter, values)
 
     def names(self) -> list[str]:
         """What `replace` takes."""

@@ -18,6 +18,8 @@ class Parameter(Quantity):
     high: float = 1e9
     positive: bool = False
     schedulable: bool = False
+    whole: bool = False
+    """A count that sets the size of arrays, so that changing it compiles again."""
 
     def allows(self, value: Any) -> Any:
         """Whether an SI value, concrete or traced, is in range. NaN never is."""
@@ -92,6 +94,10 @@ _DURATION = Parameter(
     "duration", units.SECOND, "stop early at this time", inf, high=inf, positive=True
 )
 
+_MAX_STEPS = Parameter(
+    "max_steps", ONE, "most integrator steps, knots aside", 4096, 1, 1e6, whole=True
+)
+
 CRUISE = _named(
     _control("altitude", 26_000, 0, 1e6),
     _DEFLECTION,
@@ -99,6 +105,7 @@ CRUISE = _named(
     _JET_TURNING,
     _HELD_SWEEP,
     *_SCALES,
+    replace(_MAX_STEPS, default=1024),
 )
 
 UNSTEADY_CRUISE = _named(
@@ -112,6 +119,7 @@ UNSTEADY_CRUISE = _named(
     _HELD_SWEEP,
     _DURATION,
     *_SCALES,
+    _MAX_STEPS,
 )
 
 GLIDE = _named(
@@ -130,6 +138,7 @@ GLIDE = _named(
     Parameter("sweep_lag", units.SECOND, "lag of the wings under feedback", 2, positive=True),
     _DURATION,
     *_SCALES,
+    _MAX_STEPS,
 )
 
 SCENARIOS = {"cruise": CRUISE, "unsteady-cruise": UNSTEADY_CRUISE, "glide": GLIDE}

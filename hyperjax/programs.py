@@ -53,7 +53,8 @@ def program(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def returned_by_programs(record: Record) -> Record:
-    return jax.export.register_namedtuple_serialization(record, serialized_name=record.__name__)
+    jax.export.register_namedtuple_serialization(record, serialized_name=record.__name__)
+    return record
 
 
 @functools.cache

@@ -26,7 +26,7 @@ def print_json(summary: dict[str, Any]) -> None:
 def print_tables(summary: dict[str, Any]) -> None:
     console = Console(markup=False, highlight=False)
     numbers = _table("", "", "", show_header=False)
-    schedules = {}
+    schedules: dict[str, Any] = {}
     for key, value in summary.items():
         if isinstance(value, dict):
             schedules |= {key: value} if "values" in value else {}

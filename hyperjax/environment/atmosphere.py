@@ -31,6 +31,7 @@ _UPPER_TABLE = np.array(
         (90e3, 186.87, 1.8359e-1, 3.416e-6),
         (95e3, 188.42, 7.5966e-2, 1.393e-6),
         (100e3, 195.08, 3.2011e-2, 5.604e-7),
+        (105e3, 208.84, 1.4477e-2, 2.325e-7),
         (110e3, 240.00, 7.1042e-3, 9.708e-8),
         (120e3, 360.00, 2.5382e-3, 2.222e-8),
     ]
@@ -40,7 +41,7 @@ _UPPER_TEMPERATURES = _UPPER_TABLE[:, 2] / (_UPPER_TABLE[:, 3] * _GAS_CONSTANT)
 _MOLAR_MASS_RATIOS = np.append(1.0, _UPPER_TABLE[:, 1] / _UPPER_TEMPERATURES)
 
 # The series of atanh(s) / s, long enough to be exact to rounding inside every layer.
-_ATANH_SERIES = [1 / (2 * n + 1) for n in range(9)]
+_ATANH_SERIES = [1 / (2 * n + 1) for n in range(10)]
 
 
 class Air(NamedTuple):

@@ -63,13 +63,17 @@ def scenario_spec(source: str | Path, settings: Iterable[str] = ()) -> ScenarioS
         raise unknown("scenario", kind, SCENARIOS)
     changes = dict(map(_parse_setting, settings))
     vehicle_source = document.pop("vehicle", DEFAULT_VEHICLES[kind])
-    if "vehicle" in changes:
+    if replaced := "vehicle" in changes:
         vehicle = vehicle_spec(changes.pop("vehicle"))
     else:
         vehicle = vehicle_spec(vehicle_source, path.parent)
 
     known = SCENARIOS[kind] | VEHICLE_NUMBERS
-    numbers = _numbers(document, known) | _numbers(changes, known)
+    numbers = _numbers(document, known)
+    if isinstance(vehicle_source, dict) and not replaced:
+        for name in numbers.keys() & vehicle.numbers.keys():
+            raise InputError(f"{known[name].key} is given twice: above [vehicle] and in it.")
+    numbers |= _numbers(changes, known)
     vehicle.numbers |= {name: numbers.pop(name) for name in VEHICLE_NUMBERS if name in numbers}
     return ScenarioSpec(kind, numbers, vehicle, files + vehicle.files)
 

@@ -44,14 +44,17 @@ class Airframe(NamedTuple):
 
 
 class State(NamedTuple):
-    altitude: Array
-    speed: Array
-    path_angle: Array
-    heading: Array
-    x: Array
-    y: Array
-    mass: Array
-    wing_sweep: Array
+    """In SI units and radians. X and Y are the ground track, unrolled onto a plane."""
+
+    altitude: Number
+    speed: Number
+    path_angle: Number
+    heading: Number
+    x: Number
+    y: Number
+    mass: Number
+    wing_sweep: Number
+    """None while it is prescribed, and so needs no integrating."""
 
 
 def condition(state: State, air: Air, alpha: Array, throttle: Array) -> Condition:

@@ -43,9 +43,9 @@ class Limit(NamedTuple):
         span = self.high - self.low
         return jnp.where((span > 0) & (span < jnp.inf), span, QUANTITIES[self.quantity].unit.in_si)
 
-    def overshoot(self, lowest: Array, highest: Array) -> Array:
-        """How far a range of values reaches outside, relative to `size`; negative if inside."""
-        return jnp.maximum(self.low - lowest, highest - self.high) * (1 / self.size)
+    def overshoot(self, value: Array) -> Array:
+        """How far a value lies outside, relative to `size`; negative if inside."""
+        return jnp.maximum(self.low - value, value - self.high) / self.size
 
     def excess(self, extremes: Extremes) -> Array:
         """How far the flight goes outside, in SI units; zero if it stays inside."""

@@ -63,19 +63,6 @@ def first_that_applies(conditions: dict[Status, Any]) -> Array:
 
 
 @jax.custom_jvp
-def shielded(valid: Array, inputs: Any) -> Any:
-    """`inputs`, cut off from derivatives unless `valid`, so that one NaN case spoils no other."""
-    return inputs
-
-
-def _shielded_jvp(primals: Any, tangents: Any) -> Any:
-    valid, inputs = primals
-    return shielded(valid, inputs), jax.tree.map(
-        lambda dx: jnp.where(valid, dx, 0) if _moves(dx) else dx, tangents[1]
-    )
-
-
-@jax.custom_jvp
 def nan_unless(ok: Array, outputs: Any, inputs: Any) -> Any:
     """`outputs` if `ok`. Otherwise NaN, as are their derivatives by `inputs`.
 
@@ -106,5 +93,4 @@ def _moves(tangent: Any) -> bool:
     return not isinstance(tangent, jax.custom_derivatives.SymbolicZero)
 
 
-shielded.defjvp(_shielded_jvp, symbolic_zeros=True)
 nan_unless.defjvp(_nan_unless_jvp, symbolic_zeros=True)

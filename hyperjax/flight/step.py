@@ -46,7 +46,7 @@ class Piece(NamedTuple):
 class Node(NamedTuple):
     """The flight between two steps."""
 
-    time: Array
+    time: Any
     state: Any
     guess: Any
 
@@ -116,7 +116,7 @@ def _stages(piece: Piece, start: Node, size: Array, watch: Watch, unroll: bool) 
     return *stacked, guess
 
 
-def _weighted(weights: Any, terms: Any) -> Array:
+def _weighted(weights: Any, terms: Any) -> Any:
     return sum(weight * terms[i] for i, weight in enumerate(weights))
 
 

@@ -35,7 +35,7 @@ class BurnsAllFuel(Scenario):
         *("alpha", "equivalence_ratio", "isp", "fuel_flow", "thrust", "lift", "drag"),
         "lift_to_drag",
     )
-    plotted: ClassVar = (
+    plotted: ClassVar[tuple[str, ...]] = (
         *("altitude", "deflection", "alpha", "equivalence_ratio", "thrust", "drag", "isp"),
         *("fuel_flow", "lift_to_drag"),
     )
@@ -62,8 +62,8 @@ class Cruise(BurnsAllFuel):
     kind: ClassVar[str] = "cruise"
     parameters: ClassVar[Parameters] = CRUISE
     enforces_limits: ClassVar[bool] = True
+    default_tolerance: ClassVar[float] = 1e-9
     first_step: ClassVar[float] = 200.0
-    usual_steps: ClassVar[int] = 512
     unroll: ClassVar[bool] = False
 
     vehicle: Vehicle = vehicle_field("cruise")
@@ -74,6 +74,7 @@ class Cruise(BurnsAllFuel):
     wing_sweep: Number = declared(CRUISE["wing_sweep"])
     lift_scale: Number = declared(CRUISE["lift_scale"])
     drag_scale: Number = declared(CRUISE["drag_scale"])
+    max_steps: int = declared(CRUISE["max_steps"])
 
     def __check_init__(self) -> None:
         # Traced values are left to the flight, which grades their excess for an optimiser.
@@ -104,6 +105,7 @@ class Cruise(BurnsAllFuel):
 
         def evaluate(time: Array, state: CruiseState, guess: Trim) -> Point:
             height = altitude(time)
+            climb: tuple[Number, Number]
             if level:
                 air, acceleration, climb = layer.air(height), 0.0, (0.0, 1.0)
             else:

@@ -9,21 +9,23 @@ import jax.numpy as jnp
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
-from hyperjax.flight.integrate import Path, System
-from hyperjax.flight.limits import Limit, tightest
+from hyperjax.flight.integrate import System
+from hyperjax.flight.limits import Extremes, Limit, tightest
+from hyperjax.flight.march import Path
 from hyperjax.flight.schedule import Schedule
 from hyperjax.flight.trim import Trim
 from hyperjax.parameters import MODES
 from hyperjax.programs import returned_by_programs
 from hyperjax.scenarios.cruise import Cruise
-from hyperjax.scenarios.scenario import TOLERANCE, fly
+from hyperjax.scenarios.scenario import fly
 from hyperjax.search.problem import Problem
 
 _ALTITUDE_STEP, _DEFLECTION_STEP = 200.0, radians(1)
 
-# Room left under each trim limit, relative to its span: at the knots for the bulge between
-# them, and everywhere for the rounding by which a second flight may differ.
-_KNOT_MARGIN, _MARGIN = 1e-4, 1e-7
+# Room left under each trim limit, relative to its span: everywhere, for the rounding by which a
+# second flight may differ; and more at the knots, so that they bind before a segment's extreme,
+# which has a corner where its two ends tie.
+_KNOT_MARGIN, _MARGIN = 1e-5, 1e-7
 
 
 @returned_by_programs
@@ -90,24 +92,28 @@ def pose(
         plan = plan_at(vector)
         candidate = plan.applied_to(cruise, layout)
         at_knots = smooth and layout != "fixed"
-        outcome, system, path = fly(
-            candidate, TOLERANCE, candidate.default_max_steps(), record=at_knots
-        )
+        outcome, system, path = fly(candidate, candidate.default_tolerance, record=at_knots)
         if not smooth:
             return outcome.results["range"], outcome.infeasibility[None]
 
-        def overshoots(values: dict[str, Array], margin: Any) -> list[Array]:
-            return [limits[n].overshoot(values[n], values[n]) + margin for n in Trim._fields]
-
-        constraints = [x for values in outcome.extremes for x in overshoots(values, _MARGIN)]
+        extremes = _extremes_by_segment(path, plan.times) if at_knots else outcome.extremes
+        constraints = [
+            jnp.maximum(beyond, -limits[name].size) / limits[name].size + _MARGIN
+            for name in Trim._fields
+            for beyond in (
+                limits[name].low - extremes.lowest[name],
+                extremes.highest[name] - limits[name].high,
+            )
+        ]
         if at_knots:
             margin = jnp.where(in_mode["fixed"], -1, _KNOT_MARGIN)
-            constraints += overshoots(_values_at_knots(system, path, plan.times), margin)
+            values = _values_at_knots(system, path, plan.times)
+            constraints += [limits[name].overshoot(values[name]) + margin for name in Trim._fields]
             later = plan.altitudes[1:]
             constraints.append(
-                jnp.where(in_mode["hybrid"], limits["altitude"].overshoot(later, later), -1)
+                jnp.where(in_mode["hybrid"], limits["altitude"].overshoot(later), -1)
             )
-        finished = candidate.remaining(path.end.state) <= 0
+        finished = candidate.remaining(path.end.node.state) <= 0
         return jnp.where(finished, outcome.results["range"], jnp.nan), jnp.hstack(constraints)
 
     return Problem(evaluate, start.clip(low, high), low, high, spread, step_cap), plan_at
@@ -144,6 +150,21 @@ def _variables(
     return variables
 
 
+def _extremes_by_segment(path: Path, knots: Array) -> Extremes:
+    """Unlike a whole flight's extremes, these are smooth where the flight rides a limit."""
+    assert path.strides is not None
+    segments = jnp.searchsorted(knots[1:], path.strides.node.time, method="compare_all")
+    return Extremes(
+        *(
+            {name: reduce(side[name], segments, knots.size) for name in Trim._fields}
+            for reduce, side in (
+                (jax.ops.segment_min, path.strides.lowest),
+                (jax.ops.segment_max, path.strides.highest),
+            )
+        )
+    )
+
+
 def _values_at_knots(system: System, path: Path, knots: Array) -> dict[str, Array]:
     """The trim at both ends of each segment and at burn-out, as smooth constraints.
 
@@ -157,6 +178,6 @@ def _values_at_knots(system: System, path: Path, knots: Array) -> dict[str, Arra
         return piece.evaluate(time, node.state, node.guess).values
 
     return jax.vmap(values)(
-        jnp.hstack([knots[:-1], knots[1:], path.end.time]),
-        jnp.hstack([middles, middles, path.end.time]),
+        jnp.hstack([knots[:-1], knots[1:], path.end.node.time]),
+        jnp.hstack([middles, middles, path.end.node.time]),
     )

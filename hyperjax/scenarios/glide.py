@@ -67,6 +67,7 @@ class Glide(FreeFlight):
     duration: Number = declared(GLIDE["duration"])
     lift_scale: Number = declared(GLIDE["lift_scale"])
     drag_scale: Number = declared(GLIDE["drag_scale"])
+    max_steps: int = declared(GLIDE["max_steps"])
 
     def __check_init__(self) -> None:
         if self.feedback is not None and self.schedules():
@@ -101,11 +102,10 @@ class Glide(FreeFlight):
         if self.feedback is None:
             return []
         low, high = self.vehicle.limits("wing_sweep")
+        first: Number = self.wing_sweep
         return [
             *(limit for limit in self.limits() if limit.quantity in ("alpha", "sweep_rate")),
-            Limit(
-                "wing_sweep", jnp.minimum(low, self.wing_sweep), jnp.maximum(high, self.wing_sweep)
-            ),
+            Limit("wing_sweep", jnp.minimum(low, first), jnp.maximum(high, first)),
             Limit("equivalence_ratio", 0.0, 1.0),
         ]
 

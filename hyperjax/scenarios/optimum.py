@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import equinox as eqx
 import jax
@@ -13,22 +13,20 @@ from jax import Array
 import hyperjax
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.files.results import save, variable
-from hyperjax.flight.schedule import Schedule
 from hyperjax.flight.status import Status, succeeded
 from hyperjax.model import Number, is_traced
 from hyperjax.parameters import METHODS, MODES
 from hyperjax.programs import program
 from hyperjax.scenarios.cruise import Cruise
-from hyperjax.scenarios.cruise_problem import Plan, pose
+from hyperjax.scenarios.cruise_search import best_plan
 from hyperjax.scenarios.record import POINTS, Flight, in_units, plot_flight, simulate
-from hyperjax.search.problem import Found, Method
+from hyperjax.search.problem import Method
 
 if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
 MAX_SEGMENTS = 500
-HORIZON_PER_FLIGHT_TIME = 1.1
 
 
 class Optimum(eqx.Module):
@@ -49,7 +47,7 @@ class Optimum(eqx.Module):
     @property
     def scenario(self) -> Cruise:
         """The cruise with the chosen `altitude` and `deflection`."""
-        return self.flight.scenario
+        return cast(Cruise, self.flight.scenario)
 
     @property
     def status(self) -> Array:
@@ -111,75 +109,18 @@ def optimize(
         method = getattr(hyperjax, METHODS[method])()
     segments = whole_number("segments", segments, 1, MAX_SEGMENTS)
     if not is_traced(seed):
-        seed = whole_number("seed", seed, 0, 2**63 - 1)
+        seed = whole_number("seed", seed, 0, 2**53)
     if horizon is not None and not is_traced(horizon) and not 0 < horizon < np.inf:
         raise InputError(f"horizon is {horizon}; it must be a positive time in seconds.")
 
-    def search(mode: str, guess: Plan, layout: str) -> tuple[Plan, Found]:
-        plain = cruise.unchecked(altitude=0.0, deflection=0.0)
-        result = _search(plain, method, seed, guess, MODES.index(mode), layout=layout)
-        return result if is_traced(result) else jax.device_get(result)
-
-    # Gradients are slow to compile and quick to run, so one program does both their stages.
-    shared = method.needs_smooth_constraints and mode != "fixed"
-    fractions = np.linspace(0, 1, segments + 1)
-    report("Searching for the best fixed altitude and deflection")
-    guess = _plan_of(cruise, fractions if shared else fractions[[0, -1]])
-    plan, found = search("fixed", guess, "hybrid" if shared else "fixed")
-    evaluations = found.evaluations
-    if mode != "fixed":
-        report(f"Searching for the best {mode} schedule")
-        if horizon is None:
-            level = plan.applied_to(cruise, mode if shared else "fixed")
-            horizon = HORIZON_PER_FLIGHT_TIME * simulate(level, throw=False).stopped_at.clip(min=1)
-        schedules = {
-            n: s for n, s in cruise.schedules().items() if (n, mode) != ("altitude", "varying")
-        }
-        guess = _plan_of(
-            plan.applied_to(cruise, "fixed").unchecked(**schedules), horizon * fractions
-        )
-        plan, found = search(mode, guess, "hybrid" if shared else mode)
-        evaluations = evaluations + found.evaluations
-
+    plan, found = best_plan(cruise, mode, method, segments, horizon, seed, report)
     report("Flying the optimum again")
     flight = _judged(simulate(plan.applied_to(cruise, mode), throw=False), found.converged)
     if throw and not is_traced(flight.status) and not flight.ok:
         status = Status(int(flight.status))
         lead = "" if status is Status.NOT_CONVERGED else "No feasible cruise was found. Nearest: "
         raise FlightError(lead + flight.explain(), status.label)
-    return Optimum(flight, found.progress, evaluations, seed, mode, method.name)
-
-
-def _plan_of(cruise: Cruise, times: Any) -> Plan:
-    def along(control: Any) -> Any:
-        return control(times) if isinstance(control, Schedule) else control * np.ones(len(times))
-
-    return Plan(times, along(cruise.altitude), along(cruise.deflection))
-
-
-@jax.custom_jvp
-def _undifferentiated(tree: Any) -> Any:
-    return tree
-
-
-@_undifferentiated.defjvp
-def _refuse_derivative(primals: Any, tangents: Any) -> Any:
-    raise InputError(
-        "optimize cannot be differentiated. For derivatives with the chosen schedules held, "
-        "differentiate simulate(optimum.scenario)."
-    )
-
-
-@program
-def _search(
-    cruise: Cruise, method: Method, seed: Array, guess: Plan, mode_index: Array, *, layout: str
-) -> tuple[Plan, Found]:
-    cruise, method, guess = _undifferentiated((cruise, method, guess))
-    problem, plan_at = pose(
-        cruise, guess, mode_index, layout, smooth=method.needs_smooth_constraints
-    )
-    found = method.maximize(problem, jax.random.key(seed))
-    return plan_at(found.best), found
+    return Optimum(flight, found.progress, found.evaluations, seed, mode, method.name)
 
 
 def _judged(flight: Flight, converged: Array) -> Flight:
@@ -187,7 +128,7 @@ def _judged(flight: Flight, converged: Array) -> Flight:
     return eqx.tree_at(lambda f: (f.status, f.results), flight, (status, results))
 
 
-@jax.jit
+@program
 def _mark_unconverged(status: Array, results: Any, converged: Array) -> Any:
     status = jnp.where(succeeded(status) & ~converged, Status.NOT_CONVERGED.value, status)
     return status, jax.tree.map(lambda x: x * jnp.where(converged, 1, jnp.nan), results)

@@ -17,7 +17,7 @@ from hyperjax.flight.status import Status, nan_unless, succeeded
 from hyperjax.model import Number, as_float64, is_traced
 from hyperjax.programs import program
 from hyperjax.scenarios.document import describe
-from hyperjax.scenarios.scenario import TOLERANCE, Outcome, Scenario, fly
+from hyperjax.scenarios.scenario import Outcome, Scenario, fly
 from hyperjax.units import QUANTITIES
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POINTS = 501
-MAX_POINTS = MAX_STEPS = 1_000_000
+MAX_POINTS = 1_000_000
 
 
 class Flight(eqx.Module):
@@ -45,7 +45,6 @@ class Flight(eqx.Module):
     stopped_at: Array
     """The time up to which it was flown, whether or not it failed."""
     tolerance: Number
-    max_steps: int = eqx.field(static=True)
 
     def __getattr__(self, name: str) -> Array:
         results = self.__dict__.get("results", {})
@@ -68,7 +67,7 @@ class Flight(eqx.Module):
         fractions = np.linspace(0, 1, whole_number("points", points, 2, MAX_POINTS))
 
         def history(scenario: Scenario, tolerance: Array) -> Any:
-            return _history(scenario, tolerance, fractions, max_steps=self.max_steps)
+            return _history(scenario, tolerance, fractions)
 
         for _ in range(jnp.ndim(self.status)):
             history = jax.vmap(history)
@@ -140,8 +139,7 @@ def in_units(values: dict[str, Any]) -> dict[str, Any]:
 def simulate(
     scenario: Scenario,
     *,
-    tolerance: Number = TOLERANCE,
-    max_steps: int | None = None,
+    tolerance: Number | None = None,
     throw: bool = True,
 ) -> Flight:
     """Fly a scenario to its end.
@@ -153,31 +151,30 @@ def simulate(
         raise InputError(f"Expected a scenario such as hyperjax.Cruise(), not {scenario!r}.")
     if np.ndim(scenario.lift_scale):
         raise InputError("This scenario is a batch. Fly it with jax.vmap(hyperjax.simulate).")
-    tolerance = as_float64(tolerance, "tolerance")
+    tolerance = as_float64(
+        scenario.default_tolerance if tolerance is None else tolerance, "tolerance"
+    )
     if not is_traced(tolerance) and not 1e-14 <= tolerance <= 1e-2:
         raise InputError(f"tolerance is {tolerance}; allowed: 1e-14 to 0.01.")
-    if max_steps is None:
-        max_steps = scenario.default_max_steps()
-    max_steps = whole_number("max_steps", max_steps, 1, MAX_STEPS)
-    outcome = _simulate(scenario, tolerance, max_steps=max_steps)
-    flight = Flight(scenario, *outcome, tolerance, max_steps)
+    outcome = _simulate(scenario, tolerance)
+    flight = Flight(scenario=scenario, tolerance=tolerance, **outcome._asdict())
     if throw and not is_traced(outcome) and not succeeded(int(flight.status)):
         raise FlightError(flight.explain(), Status(int(flight.status)).label)
     return flight
 
 
 @program
-def _simulate(scenario: Scenario, tolerance: Array, *, max_steps: int) -> Outcome:
-    outcome, _, _ = fly(scenario, tolerance, max_steps)
+def _simulate(scenario: Scenario, tolerance: Array) -> Outcome:
+    outcome, _, _ = fly(scenario, tolerance)
     return outcome._replace(
         results=nan_unless(succeeded(outcome.status), outcome.results, scenario)
     )
 
 
 @program
-def _history(scenario: Scenario, tolerance: Array, fractions: Array, *, max_steps: int) -> Any:
-    outcome, system, path = fly(scenario, tolerance, max_steps, record=True)
-    times = fractions * path.end.time
+def _history(scenario: Scenario, tolerance: Array, fractions: Array) -> Any:
+    outcome, system, path = fly(scenario, tolerance, record=True)
+    times = fractions * path.end.node.time
     values = sample(system, path, times).values
     history = {"time": times} | {name: values[name] for name in scenario.histories}
     return nan_unless(succeeded(outcome.status), history, scenario)

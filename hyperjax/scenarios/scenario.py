@@ -14,10 +14,11 @@ from jax import Array
 from hyperjax.environment.atmosphere import Layer
 from hyperjax.errors import InputError, unknown
 from hyperjax.flight.equations import Airframe
-from hyperjax.flight.integrate import Path, System, integrate
+from hyperjax.flight.integrate import System, integrate
 from hyperjax.flight.limits import Extremes, Limit, table_limits, total_excess
+from hyperjax.flight.march import Path
 from hyperjax.flight.schedule import NEVER, Schedule
-from hyperjax.flight.status import Status, first_that_applies, shielded
+from hyperjax.flight.status import Status, first_that_applies
 from hyperjax.flight.step import UNSEEN, Node, Piece
 from hyperjax.model import Model, Number, Rule
 from hyperjax.parameters import DEFAULT_VEHICLES, VEHICLE
@@ -25,8 +26,6 @@ from hyperjax.programs import returned_by_programs
 from hyperjax.vehicles.builtin import BUILT_IN
 from hyperjax.vehicles.table import with_interpolants
 from hyperjax.vehicles.vehicle import Vehicle
-
-TOLERANCE = 1e-9
 
 # A flight this far outside its limits has failed whatever follows. Finishing it coarsely
 # still grades it, and keeps it from holding up a batch.
@@ -52,8 +51,8 @@ class Scenario(Model):
     kind: ClassVar[str]
     enforces_limits: ClassVar[bool] = False
     """Whether an excess over `limits` fails the flight, as leaving a table always does."""
+    default_tolerance: ClassVar[float] = 1e-10
     first_step: ClassVar[float] = 5.0
-    usual_steps: ClassVar[int] = 4096
     unroll: ClassVar[bool] = True
     histories: ClassVar[tuple[str, ...]]
     plotted: ClassVar[tuple[str, ...]]
@@ -61,6 +60,7 @@ class Scenario(Model):
     vehicle: eqx.AbstractVar[Vehicle]
     lift_scale: eqx.AbstractVar[Number]
     drag_scale: eqx.AbstractVar[Number]
+    max_steps: eqx.AbstractVar[int]
 
     @abc.abstractmethod
     def start(self) -> tuple[Node, Any]:
@@ -106,10 +106,6 @@ class Scenario(Model):
     def unscheduled(self, *names: str) -> dict[str, Number]:
         return {name: getattr(self, name) for name in names if name not in self.schedules()}
 
-    def default_max_steps(self) -> int:
-        knots = sum(schedule.times.shape[-1] for schedule in self.schedules().values())
-        return self.usual_steps + 64 * (knots // 16)
-
     def rules(self) -> Iterator[Rule]:
         yield from super().rules()
         for schedule in self.schedules().values():
@@ -151,18 +147,19 @@ class Outcome(NamedTuple):
 
 
 def fly(
-    scenario: Scenario, tolerance: Number, max_steps: int, *, record: bool = False
+    scenario: Scenario, tolerance: Number, *, record: bool = False
 ) -> tuple[Outcome, System, Path]:
     rules = (*scenario.rules(), *scenario.vehicle.rules())
     valid = functools.reduce(operator.and_, (holds for holds, _ in rules))
-    scenario = shielded(valid, scenario)
-    system = _system(scenario, valid, tolerance, max_steps)
+    # An invalid case is not flown, but NaN in it would still reach a gradient that a batch shares.
+    scenario = jax.tree.map(lambda x: jnp.where(jnp.isnan(x), jnp.ones_like(x), x), scenario)
+    system = _system(scenario, valid, tolerance)
     path = integrate(system, tolerance, record=record)
 
-    extremes = _extremes(scenario, path)
-    remaining = scenario.remaining(path.end.state)
+    end, extremes = path.end.node, _extremes(scenario, path)
+    remaining = scenario.remaining(end.state)
     unfinished = remaining > 0
-    time_up = path.end.time >= scenario.end_time()
+    time_up = end.time >= scenario.end_time()
     excess = total_excess(scenario.fatal_limits(), extremes)
     status = first_that_applies(
         {
@@ -170,9 +167,9 @@ def fly(
             Status.ALREADY_ENDED: (path.steps == 0) & ~unfinished,
             Status.LEFT_TABLE: total_excess(scenario.table_limits(), extremes) > 0,
             Status.INFEASIBLE: excess > 0,
-            Status.HIT_GROUND: scenario.underground(path.end.state),
+            Status.HIT_GROUND: scenario.underground(end.state),
             Status.OK: ~unfinished,
-            Status.NEVER_ENDS: path.end.time >= NEVER,
+            Status.NEVER_ENDS: end.time >= NEVER,
             Status.TIME_UP: time_up,
             Status.NO_SOLUTION: path.stalled,
             Status.TOO_MANY_STEPS: True,
@@ -181,17 +178,17 @@ def fly(
     cut_short = (unfinished & (status != Status.TIME_UP)) | (path.steps == 0)
     outcome = Outcome(
         status,
-        {"time": path.end.time, **scenario.results(path.end, extremes)},
+        {"time": end.time, **scenario.results(end, extremes)},
         extremes,
         {limit.quantity: limit.excess(extremes) for limit in scenario.limits()},
         jnp.where(valid, excess + jnp.where(cut_short, 1 + abs(remaining), 0), jnp.nan),
         path.steps,
-        path.end.time,
+        end.time,
     )
     return outcome, system, path
 
 
-def _system(scenario: Scenario, valid: Array, tolerance: Array, max_steps: int) -> System:
+def _system(scenario: Scenario, valid: Array, tolerance: Array) -> System:
     start, scale = scenario.start()
     airframe = Airframe(
         with_interpolants(scenario.vehicle), scenario.lift_scale, scenario.drag_scale
@@ -213,13 +210,14 @@ def _system(scenario: Scenario, valid: Array, tolerance: Array, max_steps: int) 
         return ~(valid & flying) | scenario.underground(node.state)
 
     piece = functools.partial(scenario.piece, airframe, tolerance)
-    settings = (scenario.first_step, max_steps, scenario.unroll)
+    knots = sum(schedule.times.size for schedule in scenario.schedules().values())
+    settings = (scenario.first_step, scenario.max_steps + knots, scenario.unroll)
     return System(start, piece, scenario.remaining, ended, watch, error_scale, *settings)
 
 
 def _extremes(scenario: Scenario, path: Path) -> Extremes:
     def completed(side: Any) -> dict[str, Array]:
-        values = {name: extreme.value for name, extreme in side.items()} | scenario.held()
+        values = side | scenario.held()
         # A peak is found on a cubic, which overshoots slightly at a saturation's corner.
         for limit in scenario.saturations():
             for key in values.keys() & {limit.quantity, f"powered_{limit.quantity}"}:
@@ -227,4 +225,4 @@ def _extremes(scenario: Scenario, path: Path) -> Extremes:
                 values[key] = jnp.where(seen, values[key].clip(limit.low, limit.high), values[key])
         return values
 
-    return Extremes(completed(path.lowest), completed(path.highest))
+    return Extremes(completed(path.end.lowest), completed(path.end.highest))

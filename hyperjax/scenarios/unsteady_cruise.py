@@ -44,17 +44,17 @@ class UnsteadyCruise(BurnsAllFuel, FreeFlight):
     duration: Number = declared(UNSTEADY_CRUISE["duration"])
     lift_scale: Number = declared(UNSTEADY_CRUISE["lift_scale"])
     drag_scale: Number = declared(UNSTEADY_CRUISE["drag_scale"])
+    max_steps: int = declared(UNSTEADY_CRUISE["max_steps"])
 
     @classmethod
     def replaying(cls, flight: "Flight", points: int = 101) -> "UnsteadyCruise":
         """Start as a trimmed cruise does, and fly its controls, sampled at `points` times."""
         history, cruise = flight.history(points), flight.scenario
         same = ("vehicle", "jet_turning", "wing_sweep", "lift_scale", "drag_scale")
-        return cls(
-            **{name: getattr(cruise, name) for name in same},
-            **{name: history[name][0] for name in ("altitude", "mach", "path_angle")},
-            **{name: Schedule(history["time"], history[name]) for name in _CONTROLS},
-        )
+        fields = {name: getattr(cruise, name) for name in same}
+        fields |= {name: history[name][0] for name in ("altitude", "mach", "path_angle")}
+        fields |= {name: Schedule(history["time"], history[name]) for name in _CONTROLS}
+        return cls(**fields)
 
     def start(self) -> tuple[Node, Any]:
         speed = self.mach * atmosphere(self.altitude).sound_speed

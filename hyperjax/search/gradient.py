@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from hyperjax.errors import InputError, whole_number
+from hyperjax.maths import choose
 from hyperjax.model import as_float64, is_traced
 from hyperjax.search.problem import MAX_COUNT, Found, Method, Problem, cost, feasible_value
 from hyperjax.search.quadratic import solve_quadratic
@@ -33,12 +34,12 @@ class _Local(NamedTuple):
     jacobian: Array
     hessian: Array
 
-    def merit(self, penalty: Array) -> Array:
+    def merit(self, penalty: Array | float) -> Array:
         return self.loss + penalty * self.constraints.max(initial=0)
 
 
 class _Search(NamedTuple):
-    iteration: Array
+    iteration: Array | int
     local: _Local
     trial: Array
     predicted_gain: Array
@@ -46,16 +47,16 @@ class _Search(NamedTuple):
     multipliers: Array
     penalty: Array
     best: Array
-    best_cost: Array
+    best_cost: Array | float
     progress: Array
-    converged: Array
+    converged: Any
 
 
 class Gradient(Method):
     """Stops when a step promises to raise the value by less than `tolerance` times itself."""
 
     name: ClassVar[str] = "gradient"
-    needs_smooth_constraints: ClassVar[bool] = True
+    uses_gradients: ClassVar[bool] = True
 
     iterations: int = eqx.field(static=True, default=200)
     tolerance: Any = eqx.field(converter=lambda x: as_float64(x, "tolerance"), default=1e-8)
@@ -77,9 +78,7 @@ class Gradient(Method):
             gain = search.local.merit(search.penalty) - tried.merit(search.penalty)
             finite = jnp.isfinite(tried.merit(1.0) + tried.hessian.sum() + tried.jacobian.sum())
             quality = jnp.where(finite, gain / search.predicted_gain, -1)
-            local = jax.tree.map(
-                lambda new, old: jnp.where(first | (quality > 0), new, old), tried, search.local
-            )
+            local = choose(first | (quality > 0), tried, search.local)
             length = abs(search.trial - search.local.point).max()
             radius = jnp.select(
                 [first, quality > 0.7, quality > 0.1],

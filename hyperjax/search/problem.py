@@ -46,7 +46,7 @@ class Found(NamedTuple):
 
 class Method(eqx.Module):
     name: ClassVar[str]
-    needs_smooth_constraints: ClassVar[bool] = False
+    uses_gradients: ClassVar[bool] = False
 
     @abc.abstractmethod
     def maximize(self, problem: Problem, key: Array) -> Found:

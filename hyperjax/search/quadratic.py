@@ -7,6 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.linalg import cho_factor, cho_solve
 
+from hyperjax.maths import choose
+
 _MAX_ITERATIONS = 60
 _GAP = 1e-14
 
@@ -34,7 +36,7 @@ def solve_quadratic(
         moved = (count + 1, x + step * d_x, slack + step * d_slack, dual + step * d_dual)
         # Near the answer the system can turn singular; the last iterate then stands.
         stopped = (_MAX_ITERATIONS, x, slack, dual)
-        kept = jax.tree.map(lambda a, b: jnp.where(jnp.isfinite(d_x).all(), a, b), moved, stopped)
+        kept = choose(jnp.isfinite(d_x).all(), moved, stopped)
         return *kept, jnp.clip((1 - step) ** 2, 0.02, 0.5)
 
     def unsettled(carry: Any) -> Array:

@@ -69,7 +69,7 @@ class Interpolant(eqx.Module):
         axes = zip(self.names, self.grids, strict=True)
         cells = [_cell(grid, getattr(at, name)) for name, grid in axes if grid.size > 1]
         corner = [2 * index for index, _ in cells]
-        block = jax.lax.dynamic_slice(self.hermite, corner, [4] * len(cells))
+        block: Any = jax.lax.dynamic_slice(self.hermite, corner, [4] * len(cells))
         for _, weights in cells:
             block = sum(weight * block[i] for i, weight in enumerate(weights))
         return block

@@ -41,13 +41,13 @@ class Vehicle(Model):
 
     parameters: ClassVar[Parameters] = VEHICLE
 
-    mass: Number = declared(VEHICLE["mass"])
-    fuel_mass: Number = declared(VEHICLE["fuel_mass"])
-    area: Number = declared(VEHICLE["area"])
     aerodynamics: PairModel = eqx.field(converter=as_function)
     engine: PairModel | None = eqx.field(converter=as_function, default=None)
     heating: Callable[[Condition], Number] | None = eqx.field(converter=as_function, default=None)
 
+    mass: Number = declared(VEHICLE["mass"])
+    fuel_mass: Number = declared(VEHICLE["fuel_mass"])
+    area: Number = declared(VEHICLE["area"])
     min_alpha: Number = declared(VEHICLE["min_alpha"])
     max_alpha: Number = declared(VEHICLE["max_alpha"])
     min_equivalence_ratio: Number = declared(VEHICLE["min_equivalence_ratio"])

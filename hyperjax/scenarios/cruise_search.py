@@ -1,0 +1,117 @@
+"""The stages of the search for a cruise: a feasible start, the best fixed flight, the schedules."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from hyperjax.errors import InputError
+from hyperjax.flight.schedule import Schedule
+from hyperjax.maths import choose
+from hyperjax.model import Number, is_traced
+from hyperjax.parameters import MODES
+from hyperjax.programs import program
+from hyperjax.scenarios.cruise import Cruise
+from hyperjax.scenarios.cruise_problem import Plan, pose
+from hyperjax.scenarios.record import simulate
+from hyperjax.search.problem import Found, Method, costs
+
+HORIZON_PER_FLIGHT_TIME = 1.1
+_SCAN_POINTS = 24
+
+
+def best_plan(
+    cruise: Cruise,
+    mode: str,
+    method: Method,
+    segments: int,
+    horizon: Number | None,
+    seed: Number,
+    report: Callable[[str], None],
+) -> tuple[Plan, Found]:
+    # Gradients are slow to compile and quick to run, so one program does both their stages.
+    shared = method.uses_gradients and mode != "fixed"
+    fractions = np.linspace(0, 1, segments + 1)
+    plain = cruise.unchecked(altitude=0.0, deflection=0.0)
+
+    def search(stage: str, guess: Plan) -> tuple[Plan, Found]:
+        layout = "hybrid" if shared else stage
+        return _fetched(_search(plain, method, seed, guess, MODES.index(stage), layout=layout))
+
+    def flown(plan: Plan) -> Any:
+        return _fetched(simulate(plan.applied_to(cruise, mode if shared else "fixed"), throw=False))
+
+    report("Searching for the best fixed altitude and deflection")
+    level = _plan_of(cruise, np.zeros(1)).applied_to(cruise, "fixed")
+    start = guess = _plan_of(level, fractions if shared else np.array([0.0, 1.0]))
+    if method.uses_gradients:
+        # Far outside the limits, slopes can lead to a dead end.
+        feasible = flown(guess).ok
+        if is_traced(feasible) or not feasible:
+            start = _fetched(choose(feasible, guess, _scan(plain, guess)))
+    fixed, first = search("fixed", start)
+    if mode == "fixed":
+        return fixed, first
+
+    report(f"Searching for the best {mode} schedule")
+    flight = flown(fixed)
+    if is_traced(flight.ok) or not flight.ok:
+        # The least infeasible level flight may lie far from any good schedule.
+        fixed = _fetched(choose(flight.ok, fixed, guess))
+        flight = flown(fixed)
+    if horizon is None:
+        horizon = HORIZON_PER_FLIGHT_TIME * flight.stopped_at.clip(min=1)
+    schedules = cruise.schedules()
+    if mode == "varying":
+        schedules.pop("altitude", None)
+    start = _plan_of(fixed.applied_to(cruise, "fixed").unchecked(**schedules), horizon * fractions)
+    plan, found = search(mode, start)
+    return plan, found._replace(evaluations=first.evaluations + found.evaluations)
+
+
+def _plan_of(cruise: Cruise, times: Any) -> Plan:
+    def along(control: Any) -> Any:
+        return control(times) if isinstance(control, Schedule) else control * np.ones(len(times))
+
+    return Plan(times, along(cruise.altitude), along(cruise.deflection))
+
+
+def _fetched(tree: Any) -> Any:
+    """As NumPy arrays where it can be, on which arithmetic compiles nothing."""
+    return tree if is_traced(tree) else jax.device_get(tree)
+
+
+@program
+def _search(
+    cruise: Cruise, method: Method, seed: Array, guess: Plan, mode_index: Array, *, layout: str
+) -> tuple[Plan, Found]:
+    cruise, method, guess = _undifferentiated((cruise, method, guess))
+    problem, plan_at = pose(cruise, guess, mode_index, layout, smooth=method.uses_gradients)
+    found = method.maximize(problem, jax.random.key(seed))
+    return plan_at(found.best), found
+
+
+@program
+def _scan(cruise: Cruise, guess: Plan) -> Plan:
+    """The best fixed flight on a coarse grid."""
+    cruise, guess = _undifferentiated((cruise, guess))
+    problem, plan_at = pose(cruise, guess, jnp.asarray(MODES.index("fixed")), "fixed", smooth=False)
+    side = np.linspace(0, 1, _SCAN_POINTS)
+    points = problem.low + problem.width * np.dstack(np.meshgrid(side, side)).reshape(-1, 2)
+    return plan_at(points[costs(problem, points).argmin()])
+
+
+@jax.custom_jvp
+def _undifferentiated(tree: Any) -> Any:
+    return tree
+
+
+@_undifferentiated.defjvp
+def _refuse_derivative(primals: Any, tangents: Any) -> Any:
+    raise InputError(
+        "optimize cannot be differentiated. For derivatives with the chosen schedules held, "
+        "differentiate simulate(optimum.scenario)."
+    )
