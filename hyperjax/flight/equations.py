@@ -88,7 +88,7 @@ def accelerations(
     )
 
 
-def ground_speed(at: Condition, cos_path: Array) -> Array:
+def ground_speed(at: Condition, cos_path: Number) -> Array:
     return at.speed * cos_path * earth.RADIUS * earth.curvature(at.altitude)
 
 

@@ -120,7 +120,7 @@ class Gradient(Method):
             iterate,
             _Search(0, blank, start, zero, zero, none, zero, start, jnp.inf, progress, False),
         )
-        evaluations = search.iteration * (start.size + 1)
+        evaluations = jnp.asarray(search.iteration * (start.size + 1))
         converged = search.converged & jnp.isfinite(search.predicted_gain)
         return Found(in_box(search.best), search.progress, evaluations, converged)
 

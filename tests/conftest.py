@@ -1,0 +1,49 @@
+import gc
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import hyperjax  # noqa: F401  (turns on 64-bit mode before any test imports JAX)
+
+REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
+
+gc.set_threshold(200_000)  # Tracing makes many objects, and collecting them often is slow.
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    if not REFERENCE_DATA.is_dir():
+        pytest.skip("NASA's tables are not distributed with hyperjax, and their folder is absent")
+    return REFERENCE_DATA
+
+
+@pytest.fixture(autouse=True, scope="module")
+def release_compiled_programs():
+    yield
+    import jax
+
+    jax.clear_caches()
+
+
+@pytest.fixture(scope="session")
+def cache_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def command(cache_folder):
+    """Runs `hyperjax` in a process of its own, away from the user's cache."""
+
+    def run(*arguments, cwd=None, cache=cache_folder):
+        return subprocess.run(
+            [sys.executable, "-m", "hyperjax", *map(str, arguments)],
+            env=os.environ | {"HYPERJAX_CACHE_DIR": str(cache)},
+            cwd=cwd,
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    return run
