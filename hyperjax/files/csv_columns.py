@@ -15,6 +15,7 @@ from hyperjax.files.text import read_text
 MAX_ROWS = 1_000_000
 _MAX_LINES_ABOVE_HEADER = 200
 _SEPARATORS = ",;\t| "
+_COMMENT = re.compile(r"#(?!N/A$|\S+[!?]$)")  # Not a spreadsheet's error, such as #REF!
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -30,70 +31,72 @@ def plain_name(heading: str) -> str:
 
 
 def read_columns(path: Path, known: Collection[str]) -> Columns:
-    """Read every named column. The header is the line with the most `known` names."""
+    """Read the `known` columns. Others may hold remarks, but no numbers that could matter."""
     text = read_text(path)
     try:
-        separator, header_line = _find_header(text, known, path)
-        rows = (row for row in _rows(text, separator) if row[0] >= header_line)
-        _, header = next(rows)
-        names = [plain_name(heading) for heading in header]
-        lines, cells = _body(rows, names, path)
+        separator, header_line, names = _find_header(text, known, path)
+        rows = (row for row in _rows(text, separator) if row[0] > header_line)
+        lines, cells = _body(rows, names, known, path)
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}.") from None
 
     columns = {}
     for index, (name, column) in enumerate(zip(names, zip(*cells, strict=True), strict=True)):
+        numbers_rows = index == 0 and not name
         if name in columns:
             raise InputError(f"{path} has two columns named {name}.")
-        if name:
+        if name in known:
             columns[name] = column
-        elif index > 0 and any(column):  # An unnamed first column numbers the rows.
-            raise InputError(f"Column {index + 1} of {path} has values but no name.")
-    for name in columns.keys() - known:
-        raise InputError(f"{path}: {unknown('column', name, known)}")
+        elif not numbers_rows and any(np.isfinite(_number(cell)) for cell in column):
+            raise InputError(f"{path}: {unknown('column', name, known)} Rename or delete it.")
     _check_decimal_mark(columns, lines, separator, path)
     values = {name: _numbers(column, name, lines, path) for name, column in columns.items()}
     return Columns(values, np.array(lines))
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that holds something and is no comment, less its trailing empty cells."""
+    """Each row that holds something, less its trailing empty cells."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith("#"):
+        if cells:
             yield reader.line_num, cells
 
 
-def _find_header(text: str, known: Collection[str], path: Path) -> tuple[str, int]:
+def _find_header(text: str, known: Collection[str], path: Path) -> tuple[str, int, list[str]]:
+    """The separator, line and names of the first row that is richest in known names."""
     top = "\n".join(text.split("\n", _MAX_LINES_ABOVE_HEADER)[:_MAX_LINES_ABOVE_HEADER])
     candidates = []
     for separator in _SEPARATORS:
         for line, cells in _rows(top, separator):
-            names = [plain_name(cell) for cell in cells if cell]
+            names = [plain_name(cell) for cell in cells if cell != "#" or separator != " "]
             matches = sum(name in known for name in names)
-            # A title can mention every column, but among other words.
-            candidates.append((matches * matches / len(names), -line, separator))
-    score, line, separator = max(candidates, key=lambda c: c[:2], default=(0, 0, ""))
-    if not score:
+            if matches:  # A title can mention every column, but among other words.
+                candidates.append((-matches * matches / len(names), line, separator, names))
+    if not candidates:
         raise InputError(f"{path} has no header row that names any of: {', '.join(known)}.")
-    return separator, -line
+    _, line, separator, names = min(candidates, key=lambda candidate: candidate[:2])
+    return separator, line, names
 
 
 def _body(
-    rows: Iterator[tuple[int, list[str]]], names: list[str], path: Path
+    rows: Iterator[tuple[int, list[str]]], names: list[str], known: Collection[str], path: Path
 ) -> tuple[list[int], list[list[str]]]:
+    needed = 1 + max(index for index, name in enumerate(names) if name in known)
     lines, body = [], []
     for line, cells in rows:
-        if len(cells) != len(names):
+        repeats_header = cells[0][:1].isalpha() and list(map(plain_name, cells)) == names
+        if repeats_header or _COMMENT.match(cells[0]):
+            continue
+        if not needed <= len(cells) <= len(names):
             raise InputError(
                 f"{path} is ragged: line {line} has {len(cells)} values, "
                 f"but the header names {len(names)} columns."
             )
         lines.append(line)
-        body.append(cells)
+        body.append(cells + [""] * (len(names) - len(cells)))
         if len(body) > MAX_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
     if not body:
@@ -104,8 +107,9 @@ def _body(
 def _check_decimal_mark(
     columns: dict[str, tuple[str, ...]], lines: list[int], separator: str, path: Path
 ) -> None:
-    """A comma, or a point in a semicolon file, is decimal only if some number proves it."""
-    for mark in ",." if separator == ";" else ",":
+    """Where commas may be decimal, a mark is decimal only if some number proves it."""
+    has_commas = any("," in cell for column in columns.values() for cell in column)
+    for mark in ",." if has_commas or separator == ";" else "":
         marked = [
             (line, cell)
             for column in columns.values()

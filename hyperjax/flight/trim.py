@@ -9,10 +9,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from hyperjax.flight.equations import Airframe, Forces, accelerations
-from hyperjax.maths import clip
+from hyperjax.maths import choose, clip
 from hyperjax.vehicles.vehicle import Condition, Vehicle
 
-_MAX_ITERATIONS = 30
+_MAX_ITERATIONS = 20
 _LARGEST_ALPHA_STEP = 0.15
 
 
@@ -32,7 +32,9 @@ class Demand(NamedTuple):
 
 
 def first_guess(vehicle: Vehicle) -> Trim:
-    return Trim(*((low + high) / 2 for low, high in map(vehicle.limits, Trim._fields)))
+    """Low, so that Newton's method finds the trim before the stall and before peak thrust."""
+    leanest, richest = vehicle.limits("equivalence_ratio")
+    return Trim(clip(0.07, *vehicle.limits("alpha")), leanest + 0.4 * (richest - leanest))
 
 
 def trim(
@@ -65,7 +67,9 @@ def trim(
         return Trim(upwards, along - demand.acceleration)
 
     # Newton's method squares its error, so a last step of this size leaves under the tolerance.
-    newton = functools.partial(_newton, small_step=0.3 * jnp.sqrt(jax.lax.stop_gradient(tolerance)))
+    small_step = 0.3 * jnp.sqrt(jax.lax.stop_gradient(tolerance))
+    far_corner = jax.lax.stop_gradient(Trim(high_alpha + 2 * margin, 2 * richest))
+    newton = functools.partial(_newton, restart=far_corner, small_step=small_step)
     controls = jax.lax.custom_root(imbalance, guess, newton, _solve_linear)
     return controls, continued(controls)[0]
 
@@ -79,7 +83,9 @@ def _solve_linear(linear: Callable[[Trim], Trim], target: Trim) -> Trim:
     )
 
 
-def _newton(imbalance: Callable[[Trim], Trim], guess: Trim, small_step: Array) -> Trim:
+def _newton(
+    imbalance: Callable[[Trim], Trim], guess: Trim, restart: Trim, small_step: Array
+) -> Trim:
     def iterate(carry: Any) -> Any:
         count, controls, _ = carry
         residual, linear = jax.linearize(imbalance, controls)
@@ -88,7 +94,10 @@ def _newton(imbalance: Callable[[Trim], Trim], guess: Trim, small_step: Array) -
         controls = Trim(
             controls.alpha - alpha_step, controls.equivalence_ratio - step.equivalence_ratio
         )
-        return count + 1, controls, 4 * abs(step.alpha) + abs(step.equivalence_ratio)
+        size = 4 * abs(step.alpha) + abs(step.equivalence_ratio)
+        # With no trim nearby it wanders. The continued forces have one, found from their corner.
+        lost = (count == _MAX_ITERATIONS // 2) & (size > small_step)
+        return count + 1, choose(lost, restart, controls), size
 
     def unsettled(carry: Any) -> Array:
         count, _, last_step = carry

@@ -32,6 +32,9 @@ from hyperjax.vehicles.vehicle import Vehicle
 _HOPELESS_EXCESS = 0.01
 _COARSENING = 1e5
 
+# The least infeasibility of a flight that stops short, to rank it below those that finish.
+_UNFINISHED = 1e3
+
 
 def as_vehicle(vehicle: Vehicle | str) -> Vehicle:
     if isinstance(vehicle, Vehicle):
@@ -181,7 +184,9 @@ def fly(
         {"time": end.time, **scenario.results(end, extremes)},
         extremes,
         {limit.quantity: limit.excess(extremes) for limit in scenario.limits()},
-        jnp.where(valid, excess + jnp.where(cut_short, 1 + abs(remaining), 0), jnp.nan),
+        jnp.where(
+            valid, excess + jnp.where(cut_short, _UNFINISHED * (1 + abs(remaining)), 0), jnp.nan
+        ),
         path.steps,
         end.time,
     )

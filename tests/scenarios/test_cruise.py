@@ -123,6 +123,19 @@ def test_the_unsteady_model_replays_a_trimmed_flight(altitude, deflection):
     assert history["mass"][-1] == pytest.approx(1950, abs=1e-6)
 
 
+def test_an_airliner_trims_before_its_stall():
+    def aerodynamics(at):
+        cl = 0.2 + 5 * at.alpha - 40 * at.alpha**3  # The stall is at 11.7°.
+        return cl, 0.02 + 0.045 * cl**2
+
+    def engine(at):
+        return 6e4 * at.throttle, at.throttle
+
+    vehicle = hj.Vehicle(aerodynamics, engine, mass=7e4, fuel_mass=1.5e4, area=122)
+    flight = hj.simulate(hj.Cruise(vehicle, altitude=11e3, mach=0.78))
+    assert 2 < np.degrees(flight.extremes.highest["alpha"]) < 6 and 4e6 < flight.range < 7e6
+
+
 def test_a_vehicle_function_that_gives_nan_stops_the_flight():
     def aerodynamics(at):
         cl, cd = hj.waverider().aerodynamics(at)
