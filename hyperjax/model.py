@@ -46,6 +46,21 @@ def values_of(value: Any) -> Any:
     return value.values if isinstance(value, Varying) else value
 
 
+def _one_number(parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, Varying):
+        if parameter.schedulable:
+            return value
+        raise InputError(f"{parameter.name} takes one number, not a schedule.")
+    number = as_float64(value, parameter.name)
+    if number.shape != ():
+        varying = ", or a Schedule to vary it along one" if parameter.schedulable else ""
+        raise InputError(
+            f"{parameter.name} takes one number, not an array of shape {number.shape}. "
+            f"Use jax.vmap for a batch of flights{varying}."
+        )
+    return number
+
+
 def declared(parameter: Parameter) -> Any:
     """The dataclass field of a parameter."""
     if parameter.whole:
@@ -54,50 +69,10 @@ def declared(parameter: Parameter) -> Any:
         )
         return eqx.field(converter=count, default=parameter.default, static=True, kw_only=True)
 
-    def convert(value: Any) -> Any:
-        if isinstance(value, Varying):
-            if parameter.schedulable:
-                return value
-            raise InputError(f"{parameter.name} takes one number, not a schedule.")
-        number = as_float64(value, parameter.name)
-        if number.shape != ():
-            varying = ", or a Schedule to vary it along one" if parameter.schedulable else ""
-            raise InputError(
-                f"{parameter.name} takes one number, not an array of shape {number.shape}. "
-                f"Use jax.vmap for a batch of flights{varying}."
-            )
-        return number
-
+    convert = functools.partial(_one_number, parameter)
     if parameter.default is None:
         return eqx.field(converter=convert, kw_only=True)
     return eqx.field(converter=convert, default=parameter.to_si(parameter.default), kw_only=True)
-
-
-class Function(eqx.Module):
-    """A user's callable as a pytree whose leaves are its numbers, and nothing else."""
-
-    numbers: Any
-    rest: Any = eqx.field(static=True)
-
-    @property
-    def callable(self) -> Callable[..., Any]:
-        leaves, structure = self.rest
-        return eqx.combine(self.numbers, jax.tree.unflatten(structure, leaves))
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self.callable(*arguments)
-
-
-def as_function(function: Any) -> Any:
-    """Make a plain function, or a module that holds some, fit to pass through `jax.jit`."""
-    if function is None:
-        return None
-    if not callable(function):
-        raise InputError(f"Expected a function, not {function!r}.")
-    function = jax.tree.map(lambda x: np.asarray(x) if isinstance(x, float) else x, function)
-    numbers, rest = eqx.partition(function, eqx.is_array)
-    leaves, structure = jax.tree.flatten(rest)
-    return Function(numbers, (tuple(leaves), structure)) if leaves else function
 
 
 class Model(eqx.Module):
@@ -124,6 +99,14 @@ class Model(eqx.Module):
         for name in changes.keys() - self.names():
             raise unknown("name", name, self.names())
         return dataclasses.replace(self, **changes)
+
+
+def checked(parameter: Parameter, value: Any) -> Any:
+    """One float64 number, refused if it is concrete and out of range."""
+    number = _one_number(parameter, value)
+    if not is_traced(number) and not parameter.allows(number):
+        raise parameter.refusal(number)
+    return number
 
 
 def _refusal(parameter: Parameter, values: Any) -> InputError:

@@ -80,6 +80,10 @@ TABLE_VEHICLE = _named(
     Parameter("heating_coefficient", ONE, "k in heat flux = k sqrt(density) speed^3.15, in SI"),
 )
 
+VEHICLE_NUMBERS = VEHICLE | TABLE_VEHICLE
+
+TOLERANCE = Parameter("tolerance", ONE, "relative error per step", low=1e-14, high=1e-2)
+
 _SCALES = (
     Parameter("lift_scale", ONE, "multiplies lift", 1, 0, 100),
     Parameter("drag_scale", ONE, "multiplies drag", 1, 0, 100),

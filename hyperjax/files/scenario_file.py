@@ -14,13 +14,10 @@ from hyperjax.parameters import (
     BUILT_IN_VEHICLES,
     DEFAULT_VEHICLES,
     SCENARIOS,
-    TABLE_VEHICLE,
-    VEHICLE,
+    VEHICLE_NUMBERS,
     Parameter,
     Parameters,
 )
-
-VEHICLE_NUMBERS = VEHICLE | TABLE_VEHICLE
 
 
 class Knots(NamedTuple):
@@ -63,16 +60,13 @@ def scenario_spec(source: str | Path, settings: Iterable[str] = ()) -> ScenarioS
         raise unknown("scenario", kind, SCENARIOS)
     changes = dict(map(_parse_setting, settings))
     vehicle_source = document.pop("vehicle", DEFAULT_VEHICLES[kind])
-    if replaced := "vehicle" in changes:
+    if "vehicle" in changes:
         vehicle = vehicle_spec(changes.pop("vehicle"))
     else:
         vehicle = vehicle_spec(vehicle_source, path.parent)
 
     known = SCENARIOS[kind] | VEHICLE_NUMBERS
     numbers = _numbers(document, known)
-    if isinstance(vehicle_source, dict) and not replaced:
-        for name in numbers.keys() & vehicle.numbers.keys():
-            raise InputError(f"{known[name].key} is given twice: above [vehicle] and in it.")
     numbers |= _numbers(changes, known)
     vehicle.numbers |= {name: numbers.pop(name) for name in VEHICLE_NUMBERS if name in numbers}
     return ScenarioSpec(kind, numbers, vehicle, files + vehicle.files)
@@ -155,9 +149,13 @@ def _read_document(path: Path) -> dict[str, Any]:
 
         return json.loads(load(path).attrs["scenario"])
     try:
-        return _lower_case(tomllib.loads(read_text(path)))
+        document = _lower_case(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if isinstance(document.get("vehicle"), dict):
+        for key in document.keys() & {"base", "tables", *(p.key for p in VEHICLE_NUMBERS.values())}:
+            raise InputError(f"{key} belongs to the vehicle: move it below [vehicle] in {path}.")
+    return document
 
 
 def _lower_case(document: dict[str, Any]) -> dict[str, Any]:
@@ -210,7 +208,8 @@ def _in_si(parameter: Parameter, value: Any) -> float | Knots:
 
 def _number_in_si(parameter: Parameter, value: Any) -> float:
     if type(value) not in (int, float):
-        raise InputError(f"{parameter.key} must be a number, not {value!r}.")
+        schedule = " or { time_s = [...], values = [...] }" * parameter.schedulable
+        raise InputError(f"{parameter.key} must be a number{schedule}, not {value!r}.")
     if not parameter.allows(parameter.to_si(value)):
         raise InputError(f"{parameter.key} is {value:g}; allowed: {parameter.span}.")
     return parameter.to_si(value)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,7 +61,9 @@ def inline_grids(table: Mapping[str, Any]) -> list[Grid]:
         if name not in COLUMNS:
             raise unknown("column", name, COLUMNS)
         numbers = np.atleast_1d(np.asarray(values, dtype=object))
-        if not all(type(x) in (int, float) and math.isfinite(x) for x in numbers):
+        if not all(
+            isinstance(x, Real) and not isinstance(x, bool) and math.isfinite(x) for x in numbers
+        ):
             raise InputError(f"In {label}, {name} must be a finite number or a list of them.")
         columns[name] = numbers.astype(float)
     lengths = {len(values) for values in columns.values()}

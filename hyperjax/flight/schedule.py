@@ -39,6 +39,8 @@ class Schedule(Varying):
     @classmethod
     def from_rates(cls, start: Number, rates: Any, horizon: Number) -> "Schedule":
         """A start value and one rate (per second) for each of equal segments up to `horizon`."""
+        if not len(rates):
+            raise InputError("A schedule needs at least one rate.")
         xp = jnp if is_traced((start, rates, horizon)) else np
         rises = xp.asarray(rates) * horizon / len(rates)
         values = start + xp.concatenate([xp.zeros(1), xp.cumsum(rises)])

@@ -42,10 +42,10 @@ _MESSAGES = {
     Status.INFEASIBLE: "The flight is infeasible. Change the flight or widen the vehicle's limits.",
     Status.HIT_GROUND: "The flight hits the ground before its end. Give it more lift.",
     Status.NO_SOLUTION: (
-        "The equations have no solution past some point: no trim exists, the path turns "
+        "The equations have no solution past some point: no trim exists, a banked path turns "
         "vertical, or a vehicle function gives NaN. Check the vehicle at these conditions."
     ),
-    Status.NEVER_ENDS: "The flight never meets its end condition. Set a duration or change it.",
+    Status.NEVER_ENDS: "The flight never ends: it may orbit or escape. Slow it or set a duration.",
     Status.TOO_MANY_STEPS: "The flight needs more steps. Raise max_steps or set a duration.",
     Status.NOT_CONVERGED: "The search did not converge. Allow more iterations or move the start.",
 }

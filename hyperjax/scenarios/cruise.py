@@ -49,7 +49,7 @@ class BurnsAllFuel(Scenario):
 
     def limits(self) -> list[Limit]:
         names = ("alpha", "equivalence_ratio", "deflection", "altitude", "climb_rate", "mach")
-        return vehicle_limits(self.vehicle, *names)
+        return vehicle_limits(self.vehicle, *names, "wing_sweep")
 
 
 class Cruise(BurnsAllFuel):

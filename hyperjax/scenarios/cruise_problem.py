@@ -93,8 +93,10 @@ def pose(
         candidate = plan.applied_to(cruise, layout)
         at_knots = smooth and layout != "fixed"
         outcome, system, path = fly(candidate, candidate.default_tolerance, record=at_knots)
+        # Knots past burn-out count too, so that the whole schedule lies within the limits.
+        ceiling = jnp.where(in_mode["hybrid"], limits["altitude"].overshoot(plan.altitudes[1:]), -1)
         if not smooth:
-            return outcome.results["range"], outcome.infeasibility[None]
+            return outcome.results["range"], jnp.append(ceiling, outcome.infeasibility)
 
         extremes = _extremes_by_segment(path, plan.times) if at_knots else outcome.extremes
         constraints = [
@@ -109,12 +111,10 @@ def pose(
             margin = jnp.where(in_mode["fixed"], -1, _KNOT_MARGIN)
             values = _values_at_knots(system, path, plan.times)
             constraints += [limits[name].overshoot(values[name]) + margin for name in Trim._fields]
-            later = plan.altitudes[1:]
-            constraints.append(
-                jnp.where(in_mode["hybrid"], limits["altitude"].overshoot(later), -1)
-            )
         finished = candidate.remaining(path.end.node.state) <= 0
-        return jnp.where(finished, outcome.results["range"], jnp.nan), jnp.hstack(constraints)
+        return jnp.where(finished, outcome.results["range"], jnp.nan), jnp.hstack(
+            [ceiling, *constraints]
+        )
 
     return Problem(evaluate, start.clip(low, high), low, high, spread, step_cap), plan_at
 

@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+import equinox as eqx
+
 from hyperjax.errors import InputError
 from hyperjax.files.scenario_file import Knots, ScenarioSpec, scenario_spec, vehicle_spec
 from hyperjax.files.tables import inline_table
 from hyperjax.flight.schedule import Schedule
-from hyperjax.model import Function, Model
+from hyperjax.functions import name_of
+from hyperjax.model import Model
 from hyperjax.parameters import TABLE_VEHICLE
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.glide import Glide
@@ -46,7 +49,7 @@ def describe(scenario: Scenario) -> dict[str, Any]:
     """A scenario file's contents, tables included. Python functions go by name alone."""
     document = {"scenario": scenario.kind, **_numbers(scenario)}
     if isinstance(scenario, Glide) and scenario.feedback is not None:
-        document["python_functions"] = {"feedback": _name_of(scenario.feedback)}
+        document["python_functions"] = {"feedback": name_of(scenario.feedback)}
     return document | {"vehicle": _describe_vehicle(scenario.vehicle)}
 
 
@@ -66,21 +69,10 @@ def _describe_vehicle(vehicle: Vehicle) -> dict[str, Any]:
     if not any(functions.values()):
         return document
     for base, make in BUILT_IN.items():
-        if all(_unwrapped(f) is _unwrapped(getattr(make(), role)) for role, f in functions.items()):
+        if all(eqx.tree_equal(f, getattr(make(), role)) for role, f in functions.items()):
             return document | {"base": base}
-    return document | {
-        "python_functions": {role: _name_of(f) for role, f in functions.items() if f}
-    }
+    return document | {"python_functions": {role: name_of(f) for role, f in functions.items() if f}}
 
 
 def _numbers(model: Model) -> dict[str, Any]:
     return {p.key: p.written(getattr(model, name)) for name, p in model.parameters.items()}
-
-
-def _unwrapped(function: Any) -> Any:
-    return function.callable if isinstance(function, Function) else function
-
-
-def _name_of(function: Any) -> str:
-    function = _unwrapped(function)
-    return getattr(function, "__qualname__", type(function).__qualname__)

@@ -13,8 +13,9 @@ from hyperjax.flight.equations import Airframe, State, condition, rates, reporte
 from hyperjax.flight.limits import Extremes, Limit, table_limits, vehicle_limits
 from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
+from hyperjax.functions import Signature
 from hyperjax.maths import clip
-from hyperjax.model import Number, as_function, declared
+from hyperjax.model import Number, declared
 from hyperjax.parameters import GLIDE, Parameters
 from hyperjax.scenarios.free_flight import FreeFlight
 from hyperjax.scenarios.scenario import layer_guards, vehicle_field
@@ -27,6 +28,14 @@ class Controls(NamedTuple):
     alpha: Number
     wing_sweep: Number
     throttle: Number = 0.0
+
+
+_FEEDBACK = Signature(
+    "feedback",
+    (0.0, State._make([1.0] * len(State._fields))),
+    (2, 3),
+    "alpha, wing sweep and throttle",
+)
 
 
 class Glide(FreeFlight):
@@ -57,7 +66,7 @@ class Glide(FreeFlight):
     wing_sweep: Number | Schedule = declared(GLIDE["wing_sweep"])
     throttle: Number | Schedule = declared(GLIDE["throttle"])
     feedback: Callable[[Array, State], Controls] | None = eqx.field(
-        converter=as_function, default=None, kw_only=True
+        converter=_FEEDBACK.adopt, default=None, kw_only=True
     )
     bank: Number = declared(GLIDE["bank"])
     heat_limit: Number = declared(GLIDE["heat_limit"])

@@ -14,7 +14,8 @@ from hyperjax.files.results import history_dataset, save
 from hyperjax.flight.integrate import sample
 from hyperjax.flight.limits import Extremes
 from hyperjax.flight.status import Status, nan_unless, succeeded
-from hyperjax.model import Number, as_float64, is_traced
+from hyperjax.model import Number, checked, is_traced
+from hyperjax.parameters import TOLERANCE
 from hyperjax.programs import program
 from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.scenario import Outcome, Scenario, fly
@@ -65,13 +66,10 @@ class Flight(eqx.Module):
     def history(self, points: int = POINTS) -> dict[str, Array]:
         """Every quantity at `points` equally spaced times, from a second, recorded flight."""
         fractions = np.linspace(0, 1, whole_number("points", points, 2, MAX_POINTS))
-
-        def history(scenario: Scenario, tolerance: Array) -> Any:
-            return _history(scenario, tolerance, fractions)
-
+        history = _history
         for _ in range(jnp.ndim(self.status)):
-            history = jax.vmap(history)
-        return history(self.scenario, self.tolerance)
+            history = jax.vmap(history, (0, 0, 0, None))
+        return history(self.scenario, self.tolerance, self.status, fractions)
 
     def summary(self) -> dict[str, Any]:
         """The status, results and limits, as plain values under names that carry their units."""
@@ -90,10 +88,11 @@ class Flight(eqx.Module):
 
     def explain(self) -> str:
         """The status in words, with every limit that made the flight fail."""
+        message = self._single_status().message
         limits = [x for x in self.scenario.fatal_limits() if x.excess(self.extremes) > 0]
         breaches = "; ".join(dict.fromkeys(x.describe_breach(self.extremes) for x in limits))
-        cause, _, remedy = Status(int(self.status)).message.partition(". ")
-        return f"{cause}: {breaches}. {remedy}" if breaches else Status(int(self.status)).message
+        cause, _, remedy = message.partition(". ")
+        return f"{cause}: {breaches}. {remedy}" if breaches else message
 
     def to_xarray(self, points: int = POINTS) -> "xr.Dataset":
         """The history in SI units, with the summary and the scenario as attributes."""
@@ -114,12 +113,14 @@ class Flight(eqx.Module):
         )
 
     def _headline(self) -> dict[str, Any]:
-        if np.ndim(self.status):
-            raise InputError(
-                "This is a batch. Pick one flight: jax.tree.map(lambda x: x[i], batch)."
-            )
+        label = self._single_status().label
         results = {name: self.results[name] for name in QUANTITIES if name in self.results}
-        return {"status": Status(int(self.status)).label} | in_units(results)
+        return {"status": label} | in_units(results)
+
+    def _single_status(self) -> Status:
+        if np.ndim(self.status):
+            raise InputError("This is a batch. Pick a flight: jax.tree.map(lambda x: x[i], batch).")
+        return Status(int(self.status))
 
 
 def plot_flight(flight: Flight, dataset: "xr.Dataset", title: str) -> "Figure":
@@ -151,11 +152,7 @@ def simulate(
         raise InputError(f"Expected a scenario such as hyperjax.Cruise(), not {scenario!r}.")
     if np.ndim(scenario.lift_scale):
         raise InputError("This scenario is a batch. Fly it with jax.vmap(hyperjax.simulate).")
-    tolerance = as_float64(
-        scenario.default_tolerance if tolerance is None else tolerance, "tolerance"
-    )
-    if not is_traced(tolerance) and not 1e-14 <= tolerance <= 1e-2:
-        raise InputError(f"tolerance is {tolerance}; allowed: 1e-14 to 0.01.")
+    tolerance = checked(TOLERANCE, scenario.default_tolerance if tolerance is None else tolerance)
     outcome = _simulate(scenario, tolerance)
     flight = Flight(scenario=scenario, tolerance=tolerance, **outcome._asdict())
     if throw and not is_traced(outcome) and not succeeded(int(flight.status)):
@@ -166,15 +163,20 @@ def simulate(
 @program
 def _simulate(scenario: Scenario, tolerance: Array) -> Outcome:
     outcome, _, _ = fly(scenario, tolerance)
-    return outcome._replace(
-        results=nan_unless(succeeded(outcome.status), outcome.results, scenario)
+    ok = succeeded(outcome.status)
+    # Any other failure leaves the limits unjudged over part of the flight, or all of it.
+    judged = ok | (outcome.status == Status.INFEASIBLE) | (outcome.status == Status.LEFT_TABLE)
+    extremes, excess = jax.tree.map(
+        lambda x: jnp.where(judged, x, jnp.nan), (outcome.extremes, outcome.excess)
     )
+    results = nan_unless(ok, outcome.results, scenario)
+    return outcome._replace(results=results, extremes=extremes, excess=excess)
 
 
 @program
-def _history(scenario: Scenario, tolerance: Array, fractions: Array) -> Any:
-    outcome, system, path = fly(scenario, tolerance, record=True)
+def _history(scenario: Scenario, tolerance: Array, status: Array, fractions: Array) -> Any:
+    _, system, path = fly(scenario, tolerance, record=True)
     times = fractions * path.end.node.time
     values = sample(system, path, times).values
     history = {"time": times} | {name: values[name] for name in scenario.histories}
-    return nan_unless(succeeded(outcome.status), history, scenario)
+    return nan_unless(succeeded(status), history, scenario)

@@ -21,7 +21,7 @@ from hyperjax.flight.schedule import NEVER, Schedule
 from hyperjax.flight.status import Status, first_that_applies
 from hyperjax.flight.step import UNSEEN, Node, Piece
 from hyperjax.model import Model, Number, Rule
-from hyperjax.parameters import DEFAULT_VEHICLES, VEHICLE
+from hyperjax.parameters import DEFAULT_VEHICLES, TOLERANCE, VEHICLE_NUMBERS
 from hyperjax.programs import returned_by_programs
 from hyperjax.vehicles.builtin import BUILT_IN
 from hyperjax.vehicles.table import with_interpolants
@@ -115,11 +115,14 @@ class Scenario(Model):
             yield schedule.ordered, lambda: InputError("A schedule's times must rise.")
 
     def names(self) -> list[str]:
-        return [*super().names(), *VEHICLE]
+        return [
+            *super().names(),
+            *(name for name in self.vehicle.names() if name in VEHICLE_NUMBERS),
+        ]
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some numbers changed: the scenario's own or its vehicle's."""
-        for_vehicle = {name: changes.pop(name) for name in list(changes) if name in VEHICLE}
+        for_vehicle = {name: changes.pop(name) for name in list(changes) if name in VEHICLE_NUMBERS}
         if for_vehicle:
             vehicle = changes.get("vehicle", self.vehicle)
             changes["vehicle"] = as_vehicle(vehicle).replace(**for_vehicle)
@@ -153,7 +156,9 @@ def fly(
     scenario: Scenario, tolerance: Number, *, record: bool = False
 ) -> tuple[Outcome, System, Path]:
     rules = (*scenario.rules(), *scenario.vehicle.rules())
-    valid = functools.reduce(operator.and_, (holds for holds, _ in rules))
+    valid = functools.reduce(
+        operator.and_, (holds for holds, _ in rules), TOLERANCE.allows(tolerance)
+    )
     # An invalid case is not flown, but NaN in it would still reach a gradient that a batch shares.
     scenario = jax.tree.map(lambda x: jnp.where(jnp.isnan(x), jnp.ones_like(x), x), scenario)
     system = _system(scenario, valid, tolerance)

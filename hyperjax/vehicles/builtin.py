@@ -4,6 +4,7 @@ from math import radians
 
 import jax.numpy as jnp
 from jax import Array
+from jax.tree_util import Partial
 
 from hyperjax.maths import power, sincos
 from hyperjax.parameters import BUILT_IN_VEHICLES
@@ -17,8 +18,8 @@ def waverider() -> Vehicle:
         mass=3450,
         fuel_mass=1500,
         area=14,
-        aerodynamics=_waverider_aerodynamics,
-        engine=_waverider_engine,
+        aerodynamics=Partial(_waverider_aerodynamics),
+        engine=Partial(_waverider_engine),
         min_alpha=radians(-4),
         max_alpha=radians(12),
         min_equivalence_ratio=0.1,
@@ -36,9 +37,9 @@ def morphing_glider() -> Vehicle:
         mass=1500,
         fuel_mass=30,
         area=20,
-        aerodynamics=_glider_aerodynamics,
-        engine=_glider_engine,
-        heating=_glider_heating,
+        aerodynamics=Partial(_glider_aerodynamics),
+        engine=Partial(_glider_engine),
+        heating=Partial(_glider_heating),
         min_alpha=0,
         max_alpha=radians(40),
         min_altitude=45e3,

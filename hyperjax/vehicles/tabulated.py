@@ -7,10 +7,10 @@ import numpy as np
 from jax import Array
 
 from hyperjax.errors import InputError, unknown
-from hyperjax.files.scenario_file import VEHICLE_NUMBERS, VehicleSpec, read_tables
+from hyperjax.files.scenario_file import VehicleSpec, read_tables
 from hyperjax.files.tables import Grid
-from hyperjax.model import Number, as_float64, is_traced
-from hyperjax.parameters import TABLE_VEHICLE
+from hyperjax.model import Number, checked
+from hyperjax.parameters import TABLE_VEHICLE, VEHICLE_NUMBERS
 from hyperjax.vehicles.builtin import BUILT_IN, stagnation_heating
 from hyperjax.vehicles.table import Table
 from hyperjax.vehicles.vehicle import Condition, Vehicle
@@ -69,11 +69,8 @@ TABULATED = (TableAerodynamics, AirBreather, ThrustEngine, StagnationHeating)
 
 def table_vehicle(tables: Any, **numbers: Number) -> Vehicle:
     """A vehicle from CSV files or `{column: values}` tables, and its numbers in SI units."""
-    for name, value in numbers.items():
-        if name not in VEHICLE_NUMBERS:
-            raise unknown("name", name, VEHICLE_NUMBERS)
-        if not is_traced(value) and not VEHICLE_NUMBERS[name].allows(as_float64(value, name)).all():
-            raise VEHICLE_NUMBERS[name].refusal(value)
+    for name in numbers.keys() - VEHICLE_NUMBERS:
+        raise unknown("name", name, VEHICLE_NUMBERS)
     return build_vehicle(VehicleSpec(None, numbers, *read_tables(tables)))
 
 
@@ -84,7 +81,11 @@ def build_vehicle(spec: VehicleSpec) -> Vehicle:
             raise InputError(f"Both {parts[grid.name].label} and {grid.label} give {grid.name}.")
         parts[grid.name] = Table(grid.axes, grid.values, grid.label)
     fields = dict(spec.numbers)
-    parts |= {name: as_float64(fields.pop(name), name) for name in TABLE_VEHICLE if name in fields}
+    parts |= {
+        name: checked(TABLE_VEHICLE[name], fields.pop(name))
+        for name in TABLE_VEHICLE
+        if name in fields
+    }
 
     if "heating_coefficient" in parts:
         fields["heating"] = StagnationHeating(parts.pop("heating_coefficient"))

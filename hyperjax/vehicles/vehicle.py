@@ -1,14 +1,16 @@
 """A vehicle: its mass, its limits, and the functions that give its forces."""
 
+import operator
 from collections.abc import Callable, Iterator
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import equinox as eqx
 from jax import Array
 
 from hyperjax.errors import InputError
-from hyperjax.model import Model, Number, Rule, as_function, declared
-from hyperjax.parameters import VEHICLE, Parameters
+from hyperjax.functions import Signature
+from hyperjax.model import Model, Number, Rule, checked, declared
+from hyperjax.parameters import TABLE_VEHICLE, VEHICLE, Parameters
 
 
 class Condition(NamedTuple):
@@ -31,6 +33,11 @@ class Condition(NamedTuple):
 
 PairModel = Callable[[Condition], tuple[Number, Number]]
 
+_AT = (Condition._make([1.0] * len(Condition._fields)),)
+_AERODYNAMICS = Signature("aerodynamics", _AT, (2,), "CL and CD")
+_ENGINE = Signature("engine", _AT, (2,), "thrust and fuel flow")
+_HEATING = Signature("heating", _AT, (1,), "the heat flux")
+
 
 class Vehicle(Model):
     """A point mass with lift, drag and, optionally, an engine and a heating law.
@@ -41,9 +48,11 @@ class Vehicle(Model):
 
     parameters: ClassVar[Parameters] = VEHICLE
 
-    aerodynamics: PairModel = eqx.field(converter=as_function)
-    engine: PairModel | None = eqx.field(converter=as_function, default=None)
-    heating: Callable[[Condition], Number] | None = eqx.field(converter=as_function, default=None)
+    aerodynamics: PairModel = eqx.field(converter=_AERODYNAMICS.adopt)
+    engine: PairModel | None = eqx.field(converter=_ENGINE.adopt, default=None)
+    heating: Callable[[Condition], Number] | None = eqx.field(
+        converter=_HEATING.adopt, default=None
+    )
 
     mass: Number = declared(VEHICLE["mass"])
     fuel_mass: Number = declared(VEHICLE["fuel_mass"])
@@ -63,6 +72,27 @@ class Vehicle(Model):
     min_wing_sweep: Number = declared(VEHICLE["min_wing_sweep"])
     max_wing_sweep: Number = declared(VEHICLE["max_wing_sweep"])
     max_sweep_rate: Number = declared(VEHICLE["max_sweep_rate"])
+
+    def names(self) -> list[str]:
+        return [*super().names(), *self._numbers_of_models()]
+
+    def replace(self, **changes: Any) -> Self:
+        for name, role in self._numbers_of_models().items():
+            if name in changes:
+                number = checked(TABLE_VEHICLE[name], changes.pop(name))
+                model = changes.get(role, getattr(self, role))
+                changes[role] = eqx.tree_at(operator.attrgetter(name), model, number)
+        return super().replace(**changes)
+
+    def _numbers_of_models(self) -> dict[str, str]:
+        """The numbers that a tabulated engine or heating law holds, and which one holds each."""
+        roles = ("engine", "heating")
+        return {
+            name: role
+            for role in roles
+            for name in TABLE_VEHICLE
+            if hasattr(getattr(self, role), name)
+        }
 
     def fuel_left(self, mass: Number) -> Number:
         return mass - (self.mass - self.fuel_mass)

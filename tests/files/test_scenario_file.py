@@ -52,7 +52,7 @@ def test_units_schedules_letter_case_and_a_vehicle_in_another_folder(tmp_path):
         ("vehicle = 'x-15'", "Unknown vehicle"),
         ("vehicle = 'absent.toml'", "absent.toml: No such file"),
         ("vehicle = 3", "vehicle must be"),
-        ("mass_kg = 1\n[vehicle]\nbase = 'waverider'\nmass_kg = 2", "mass_kg is given twice"),
+        ("mass_kg = 1\n[vehicle]\nbase = 'waverider'\nmass_kg = 2", "move it below"),
         ("[vehicle]\nbase = 'waverider'\nmach = 5", "move it above"),
         ("[vehicle]\ntables = [{ cl = [1, 2], cd = 1 }]", "ragged"),
         ("[vehicle]\ntables = ['absent.csv']", "absent.csv: No such file"),

@@ -30,6 +30,7 @@ def test_a_batch_equals_a_loop_and_marks_its_failures(alone):
     np.testing.assert_allclose(flights.range, alone[0], 1e-12)
     assert np.isnan(alone[:, BAD]).all() and np.isfinite(alone[:, GOOD]).all()
     assert flights.status[BAD].tolist() == [hj.Status.INVALID_INPUT, hj.Status.INFEASIBLE]
+    assert np.isnan(flights.excess["altitude"][1]) and flights.excess["equivalence_ratio"][3] > 0
     assert flights.ok.tolist() == [True, False, True, False, True]
     np.testing.assert_allclose(flights.history(3)["range"][:, -1], alone[0], 1e-9)
 

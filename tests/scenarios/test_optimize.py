@@ -136,6 +136,7 @@ def test_too_few_iterations_give_no_number():
     cruise, method = hj.Cruise(), hj.Gradient(iterations=2)
     best = hj.optimize(cruise, mode="fixed", method=method, throw=False)
     assert best.status == hj.Status.NOT_CONVERGED and np.isnan(best.range)
+    assert np.isnan(best.flight.history(2)["range"]).all()
 
 
 def test_a_batch_of_optima_marks_its_failures():

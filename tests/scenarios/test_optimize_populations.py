@@ -36,3 +36,8 @@ def test_a_binding_limit_is_kept_from_an_infeasible_start(method):
     cruise = hj.Cruise(altitude=30e3).replace(max_equivalence_ratio=0.55)
     best = hj.optimize(cruise, mode="fixed", method=method)
     assert 0.549 < best.flight.extremes.highest["equivalence_ratio"] <= 0.55 + 1e-9
+
+
+def test_the_whole_schedule_keeps_under_a_ceiling():
+    best = hj.optimize(hj.Cruise(altitude=25e3).replace(max_altitude=25.5e3), method="pso")
+    assert 25.4e3 < best.scenario.altitude.values.max() <= 25.5e3

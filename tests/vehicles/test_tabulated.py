@@ -125,3 +125,8 @@ def test_an_engine_stated_at_full_throttle_goes_no_higher():
 def test_refuses_an_incomplete_vehicle(tables, numbers, message):
     with pytest.raises(hj.InputError, match=message):
         hj.table_vehicle(tables, **numbers)
+
+
+def test_replace_reaches_a_tabulated_engine(tabulated_waverider):
+    cruise = hj.Cruise(tabulated_waverider).replace(inlet_area=0.5, fuel_air_ratio=0.03)
+    assert (cruise.vehicle.engine.inlet_area, cruise.vehicle.engine.fuel_air_ratio) == (0.5, 0.03)
