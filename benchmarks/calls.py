@@ -22,11 +22,16 @@ def in_python():
         altitude=hj.Schedule(times, 24e3 + times), deflection=hj.Schedule(times, 0.4 - times / 3e4)
     )
     gradient = jax.jit(jax.grad(lambda cruise: hj.simulate(cruise).range))
+    ranges = jax.jit(jax.vmap(lambda altitude: hj.simulate(hj.Cruise(altitude=altitude)).range))
+    altitudes = np.linspace(20e3, 28e3, 1024)
+    spoilt = np.append(altitudes[2:], [np.nan, 30e3])
     search = functools.partial(functools.partial, hj.optimize, cruise)
     calls = {
         "simulate, cruise": functools.partial(hj.simulate, cruise),
         "simulate, glide": functools.partial(hj.simulate, hj.Glide()),
         "every derivative, 20 segments": functools.partial(gradient, scheduled),
+        "1,024 level cruises": functools.partial(ranges, altitudes),
+        "the same, one NaN and one infeasible": functools.partial(ranges, spoilt),
         "PSO 30 × 35, fixed": search(mode="fixed", method="pso"),
         "gradient, hybrid (42 numbers)": search(),
         "PSO, hybrid": search(method="pso"),

@@ -1,6 +1,6 @@
 """Arithmetic in the forms that XLA runs fastest on a batch.
 
-On a CPU, XLA calls the C library once per element for a float64 sine or power, and it repeats
+On a CPU, XLA calls the C library once per element for a float64 sine or logarithm, and it repeats
 cheap arithmetic inside every kernel that uses the result. Either would take most of the time.
 """
 
@@ -70,7 +70,22 @@ def _sincos_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Any, Any
 
 def power(base: Array, exponent: float) -> Array:
     """`base ** exponent` for a positive base."""
-    return jnp.exp(exponent * jnp.log(base))
+    return jnp.exp(exponent * _log(base))
+
+
+@jax.custom_jvp
+def _log(x: Array) -> Array:
+    fraction, twos = jnp.frexp(x)
+    s = (fraction - math.sqrt(0.5)) / (fraction + math.sqrt(0.5))
+    return jnp.where(x > 0, (twos - 0.5) * math.log(2) + 2 * s * atanh_ratio(s), jnp.nan)
+
+
+_log.defjvps(lambda dx, _, x: dx / x)
+
+
+def atanh_ratio(s: Any) -> Any:
+    """atanh(s) / s, exact to rounding for |s| up to 0.18."""
+    return polynomial([1 / (2 * n + 1) for n in range(10)], s * s)
 
 
 def clip(x: Any, low: Any, high: Any) -> Array:
@@ -81,3 +96,14 @@ def clip(x: Any, low: Any, high: Any) -> Array:
 def choose(condition: Any, if_true: Any, if_false: Any) -> Any:
     """`jnp.where` over two pytrees."""
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)
+
+
+@jax.custom_batching.custom_vmap
+def batch_max(x: Array) -> Array:
+    """The greatest `x` under any `jax.vmap`, so that a branch or loop on it stays a real one."""
+    return x
+
+
+@batch_max.def_vmap
+def _batch_max_vmap(_: int, batched: list[bool], x: Array) -> tuple[Array, bool]:
+    return batch_max(x.max(axis=0) if batched[0] else x), False

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hyperjax as hj
-from hyperjax.maths import polynomial, sincos, stored
+from hyperjax.maths import polynomial, power, sincos, stored
 
 
 def python(code):
@@ -43,6 +43,13 @@ def test_sincos_matches_numpy_with_its_derivative():
 def test_polynomial_matches_numpy(count):
     coefficients = np.random.default_rng(count).normal(size=count)
     assert polynomial(coefficients, 0.7) == pytest.approx(np.polyval(coefficients[::-1], 0.7))
+
+
+def test_power_matches_numpy_with_its_derivative():
+    bases = 10 ** np.random.default_rng(0).uniform(-30, 30, 1000)
+    values, slopes = jax.jvp(lambda x: power(x, 0.2), (bases,), (np.ones_like(bases),))
+    np.testing.assert_allclose([values, slopes], [bases**0.2, 0.2 * bases**-0.8], 1e-14)
+    assert np.isnan(power(-1.0, 0.2))
 
 
 def test_stored_changes_no_number():

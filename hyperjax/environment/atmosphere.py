@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from hyperjax.maths import polynomial
+from hyperjax.maths import atanh_ratio
 from hyperjax.units import STANDARD_GRAVITY
 
 _GAS_CONSTANT = 8314.32 / 28.9644
@@ -39,9 +39,6 @@ _UPPER_TABLE = np.array(
 _UPPER_ALTITUDES = np.append(86e3, _UPPER_TABLE[:, 0])
 _UPPER_TEMPERATURES = _UPPER_TABLE[:, 2] / (_UPPER_TABLE[:, 3] * _GAS_CONSTANT)
 _MOLAR_MASS_RATIOS = np.append(1.0, _UPPER_TABLE[:, 1] / _UPPER_TEMPERATURES)
-
-# The series of atanh(s) / s, long enough to be exact to rounding inside every layer.
-_ATANH_SERIES = [1 / (2 * n + 1) for n in range(10)]
 
 
 class Air(NamedTuple):
@@ -93,7 +90,7 @@ def _log_pressure_ratio(layer: Layer, rise: Any) -> Any:
     # The hydrostatic integral, by log(T / T0) = 2 atanh((T - T0) / (T + T0)). In this form
     # it holds at zero lapse too, and needs no call to the logarithm.
     rise_per_kelvin = rise / (layer.base_temperature + layer.lapse * rise / 2)
-    series = polynomial(_ATANH_SERIES, (layer.lapse * rise_per_kelvin / 2) ** 2)
+    series = atanh_ratio(layer.lapse * rise_per_kelvin / 2)
     return -STANDARD_GRAVITY / _GAS_CONSTANT * rise_per_kelvin * series
 
 

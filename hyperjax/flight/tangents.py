@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from hyperjax.flight.march import Flow, Path, Settings, Stride, march
-from hyperjax.maths import choose
+from hyperjax.maths import batch_max, choose
 
 _recomputed = functools.partial(jax.checkpoint, prevent_cse=False)
 
@@ -78,7 +78,7 @@ def _scan_first(count: Array, body: Any, carry: Any, xs: Any) -> Any:
     """`jax.lax.scan`, but skipping whole chunks of `xs` past the first `count`."""
     length = len(jax.tree.leaves(xs)[0])
     chunk_size = _chunk_size(length)
-    longest = _batch_max(count)
+    longest = batch_max(count)
 
     def run(carry: Any, chunk: Any) -> Any:
         return jax.lax.scan(body, carry, chunk)
@@ -94,14 +94,3 @@ def _scan_first(count: Array, body: Any, carry: Any, xs: Any) -> Any:
     chunks = jax.tree.map(lambda x: x.reshape(-1, chunk_size), xs)
     carry, ys = jax.lax.scan(run_or_skip, carry, (jnp.arange(0, length, chunk_size), chunks))
     return carry, jax.tree.map(jnp.ravel, ys)
-
-
-@jax.custom_batching.custom_vmap
-def _batch_max(count: Array) -> Array:
-    """The greatest `count` under any `jax.vmap`, which keeps a `cond` on it a real branch."""
-    return count
-
-
-@_batch_max.def_vmap
-def _batch_max_vmap(_: int, batched: list[bool], counts: Array) -> tuple[Array, bool]:
-    return _batch_max(counts.max(axis=0) if batched[0] else counts), False

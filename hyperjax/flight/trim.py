@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from hyperjax.flight.equations import Airframe, Forces, accelerations
-from hyperjax.maths import choose, clip
+from hyperjax.maths import batch_max, choose, clip
 from hyperjax.vehicles.vehicle import Condition, Vehicle
 
 _MAX_ITERATIONS = 20
@@ -17,8 +17,8 @@ _LARGEST_ALPHA_STEP = 0.15
 
 
 class Trim(NamedTuple):
-    alpha: Array
-    equivalence_ratio: Array
+    alpha: Any
+    equivalence_ratio: Any
 
 
 class Demand(NamedTuple):
@@ -70,38 +70,39 @@ def trim(
     small_step = 0.3 * jnp.sqrt(jax.lax.stop_gradient(tolerance))
     far_corner = jax.lax.stop_gradient(Trim(high_alpha + 2 * margin, 2 * richest))
     newton = functools.partial(_newton, restart=far_corner, small_step=small_step)
-    controls = jax.lax.custom_root(imbalance, guess, newton, _solve_linear)
+    controls = jax.lax.custom_root(
+        imbalance, guess, newton, lambda linear, y: _solve_linearised(linear, Trim(0.0, 0.0), y)
+    )
     return controls, continued(controls)[0]
 
 
-def _solve_linear(linear: Callable[[Trim], Trim], target: Trim) -> Trim:
-    one, zero = jnp.ones(()), jnp.zeros(())
-    (a, c), (b, d) = linear(Trim(one, zero)), linear(Trim(zero, one))
-    return Trim(
-        (d * target[0] - b * target[1]) / (a * d - b * c),
-        (a * target[1] - c * target[0]) / (a * d - b * c),
-    )
+def _solve_linearised(function: Callable[[Trim], Trim], at: Trim, target: Trim) -> Trim:
+    """The change from `at` that changes `function` by `target`, to first order."""
+    # One direction at a time, so that what does not depend on it is never multiplied by zero.
+    a, c = jax.jvp(lambda alpha: function(Trim(alpha, at[1])), (at[0],), (1.0,))[1]
+    b, d = jax.jvp(lambda ratio: function(Trim(at[0], ratio)), (at[1],), (1.0,))[1]
+    alpha = (d * target[0] - b * target[1]) / (a * d - b * c)
+    return Trim(alpha, (target[1] - c * alpha) / d)
 
 
 def _newton(
     imbalance: Callable[[Trim], Trim], guess: Trim, restart: Trim, small_step: Array
 ) -> Trim:
     def iterate(carry: Any) -> Any:
-        count, controls, _ = carry
-        residual, linear = jax.linearize(imbalance, controls)
-        step = _solve_linear(linear, residual)
+        count, controls, last_size = carry
+        step = _solve_linearised(imbalance, controls, imbalance(controls))
+        size = 4 * abs(step.alpha) + abs(step.equivalence_ratio)
         alpha_step = jnp.clip(step.alpha, -_LARGEST_ALPHA_STEP, _LARGEST_ALPHA_STEP)
-        controls = Trim(
+        moved = Trim(
             controls.alpha - alpha_step, controls.equivalence_ratio - step.equivalence_ratio
         )
-        size = 4 * abs(step.alpha) + abs(step.equivalence_ratio)
         # With no trim nearby it wanders. The continued forces have one, found from their corner.
-        lost = (count == _MAX_ITERATIONS // 2) & (size > small_step)
-        return count + 1, choose(lost, restart, controls), size
+        moved = choose((count == _MAX_ITERATIONS // 2) & (size > small_step), restart, moved)
+        return count + 1, *choose(last_size > small_step, (moved, size), (controls, last_size))
 
     def unsettled(carry: Any) -> Array:
-        count, _, last_step = carry
-        return (count < _MAX_ITERATIONS) & (last_step > small_step)
+        count, _, last_size = carry
+        return (count < _MAX_ITERATIONS) & batch_max(last_size > small_step)
 
-    _, controls, last_step = jax.lax.while_loop(unsettled, iterate, (0, guess, jnp.ones(())))
-    return Trim(*(jnp.where(last_step <= small_step, x, jnp.nan) for x in controls))
+    _, controls, last_size = jax.lax.while_loop(unsettled, iterate, (0, guess, jnp.ones(())))
+    return Trim(*(jnp.where(last_size <= small_step, x, jnp.nan) for x in controls))
