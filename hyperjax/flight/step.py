@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from hyperjax.maths import polynomial, stored
+from hyperjax.maths import choose, polynomial, stored
 
 METHOD = diffrax.Tsit5
 
@@ -153,9 +153,9 @@ def _first_root(series: list[Array]) -> Array:
     vertex = jnp.clip(-slope / (2 * bend), 0, 1)
     dips = (bend > 0) & (polynomial(series, vertex) < 0)
     spread = jnp.sqrt(jnp.maximum(slope**2 - 4 * bend * start, 0))
-    root = jnp.where(slope < 0, 2 * start, slope + spread) / jnp.where(
-        slope < 0, spread - slope, -2 * bend
-    )
+    # Each form of the parabola's root is free of cancellation for one sign of the slope.
+    above, below = choose(slope < 0, (2 * start, spread - slope), (slope + spread, -2 * bend))
+    root = above / below
     latest = jnp.where(dips, vertex, 1)
     for _ in range(2):
         root -= polynomial(series, root) / polynomial(_derivative(series), root)

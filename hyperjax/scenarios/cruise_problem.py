@@ -38,13 +38,10 @@ class Plan(NamedTuple):
 
     def applied_to(self, cruise: Cruise, mode: str) -> Cruise:
         """Where `mode` holds a quantity fixed, its first value counts."""
+        altitude, deflection = (Schedule(self.times, x) for x in (self.altitudes, self.deflections))
         return cruise.unchecked(
-            altitude=Schedule(self.times, self.altitudes)
-            if mode == "hybrid"
-            else self.altitudes[0],
-            deflection=self.deflections[0]
-            if mode == "fixed"
-            else Schedule(self.times, self.deflections),
+            altitude=altitude if mode == "hybrid" else self.altitudes[0],
+            deflection=self.deflections[0] if mode == "fixed" else deflection,
         )
 
 
@@ -77,10 +74,8 @@ def pose(
 
     def plan_at(vector: Array) -> Plan:
         chosen, level = unravel(vector), jnp.ones_like(guess.times)
-        altitude, deflections = (
-            chosen.get("altitude", guess.altitudes[0]),
-            level * chosen["deflection"],
-        )
+        altitude = chosen.get("altitude", guess.altitudes[0])
+        deflections = level * chosen["deflection"]
         rates = chosen.get("climb_rate", 0 * level[1:])
         return Plan(
             guess.times,
@@ -112,9 +107,8 @@ def pose(
             values = _values_at_knots(system, path, plan.times)
             constraints += [limits[name].overshoot(values[name]) + margin for name in Trim._fields]
         finished = candidate.remaining(path.end.node.state) <= 0
-        return jnp.where(finished, outcome.results["range"], jnp.nan), jnp.hstack(
-            [ceiling, *constraints]
-        )
+        distance = jnp.where(finished, outcome.results["range"], jnp.nan)
+        return distance, jnp.hstack([ceiling, *constraints])
 
     return Problem(evaluate, start.clip(low, high), low, high, spread, step_cap), plan_at
 
@@ -154,14 +148,10 @@ def _extremes_by_segment(path: Path, knots: Array) -> Extremes:
     """Unlike a whole flight's extremes, these are smooth where the flight rides a limit."""
     assert path.strides is not None
     segments = jnp.searchsorted(knots[1:], path.strides.node.time, method="compare_all")
+    _, lowest, highest = path.strides
     return Extremes(
-        *(
-            {name: reduce(side[name], segments, knots.size) for name in Trim._fields}
-            for reduce, side in (
-                (jax.ops.segment_min, path.strides.lowest),
-                (jax.ops.segment_max, path.strides.highest),
-            )
-        )
+        {name: jax.ops.segment_min(lowest[name], segments, knots.size) for name in Trim._fields},
+        {name: jax.ops.segment_max(highest[name], segments, knots.size) for name in Trim._fields},
     )
 
 

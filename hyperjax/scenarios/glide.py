@@ -109,10 +109,11 @@ class Glide(FreeFlight):
 
     def saturations(self) -> list[Limit]:
         if self.feedback is None:
-            return []
+            return super().saturations()
         low, high = self.vehicle.limits("wing_sweep")
         first: Number = self.wing_sweep
         return [
+            *super().saturations(),
             *(limit for limit in self.limits() if limit.quantity in ("alpha", "sweep_rate")),
             Limit("wing_sweep", jnp.minimum(low, first), jnp.maximum(high, first)),
             Limit("equivalence_ratio", 0.0, 1.0),

@@ -88,7 +88,7 @@ class Scenario(Model):
 
     def saturations(self) -> list[Limit]:
         """Ranges to which the equations themselves hold a quantity."""
-        return []
+        return [Limit("mass", self.vehicle.mass - self.vehicle.fuel_mass, self.vehicle.mass)]
 
     def underground(self, state: Any) -> Any:
         return False
@@ -228,7 +228,7 @@ def _system(scenario: Scenario, valid: Array, tolerance: Array) -> System:
 def _extremes(scenario: Scenario, path: Path) -> Extremes:
     def completed(side: Any) -> dict[str, Array]:
         values = side | scenario.held()
-        # A peak is found on a cubic, which overshoots slightly at a saturation's corner.
+        # Extremes are found on a cubic, which can slightly overshoot such a range.
         for limit in scenario.saturations():
             for key in values.keys() & {limit.quantity, f"powered_{limit.quantity}"}:
                 seen = abs(values[key]) < UNSEEN

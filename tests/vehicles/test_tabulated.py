@@ -130,3 +130,13 @@ def test_refuses_an_incomplete_vehicle(tables, numbers, message):
 def test_replace_reaches_a_tabulated_engine(tabulated_waverider):
     cruise = hj.Cruise(tabulated_waverider).replace(inlet_area=0.5, fuel_air_ratio=0.03)
     assert (cruise.vehicle.engine.inlet_area, cruise.vehicle.engine.fuel_air_ratio) == (0.5, 0.03)
+
+
+def test_a_table_may_end_exactly_at_the_dry_and_full_masses():
+    axes = {"mass_kg": [1950, 1950, 3450, 3450], "alpha_deg": [0, 12, 0, 12]}
+    aero = axes | {"cl": [0.01, 0.06, 0.012, 0.062], "cd": [0.007, 0.035, 0.008, 0.036]}
+    vehicle = hj.table_vehicle([aero, {"thrust_kn": 40, "isp_s": 1100}], **SIZE)
+    flights = jax.vmap(lambda h: hj.simulate(hj.Cruise(vehicle, altitude=h)))(
+        np.linspace(21e3, 27e3, 50)
+    )
+    assert flights.ok.all()
