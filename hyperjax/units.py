@@ -51,6 +51,10 @@ class Quantity:
     def key(self) -> str:
         return f"{self.name}_{self.unit.suffix}" if self.unit.suffix else self.name
 
+    @property
+    def heading(self) -> str:
+        return f"{self.description} ({self.unit.symbol})" if self.unit.symbol else self.description
+
     def to_si(self, value: Any) -> Any:
         return value * self.unit.in_si
 
@@ -107,3 +111,5 @@ QUANTITIES = {
     )
 }
 """Everything that a flight reports."""
+
+QUANTITIES_BY_KEY = {quantity.key: quantity for quantity in QUANTITIES.values()}

@@ -8,9 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from hyperjax.units import QUANTITIES
+from hyperjax.units import QUANTITIES_BY_KEY
 
-_BY_KEY = {quantity.key: quantity for quantity in QUANTITIES.values()}
 _LABELS = {
     "evaluations": "flights tried",
     "compile_s": "imports and compilation",
@@ -30,8 +29,8 @@ def print_tables(summary: dict[str, Any]) -> None:
     for key, value in summary.items():
         if isinstance(value, dict):
             schedules |= {key: value} if "values" in value else {}
-        elif key in _BY_KEY:
-            numbers.add_row(_BY_KEY[key].description, _figure(value), _BY_KEY[key].unit.symbol)
+        elif quantity := QUANTITIES_BY_KEY.get(key):
+            numbers.add_row(quantity.description, _figure(value), quantity.unit.symbol)
         elif key.endswith("_s"):
             numbers.add_row(_LABELS[key], f"{value:.3f}", "s")
         else:
@@ -43,7 +42,7 @@ def print_tables(summary: dict[str, Any]) -> None:
 
 
 def _schedule_table(schedules: dict[str, Any]) -> Table:
-    table = _table(*map(_heading, ["time_s", *schedules]))
+    table = _table(*(QUANTITIES_BY_KEY[key].heading for key in ("time_s", *schedules)))
     table.columns[0].justify = "right"
     times = next(iter(schedules.values()))["time_s"]
     for row in zip(times, *(schedule["values"] for schedule in schedules.values()), strict=True):
@@ -55,7 +54,7 @@ def _limit_table(limits: dict[str, Any]) -> Table:
     table = _table("along the flight", "lowest", "highest", "limits", "excess")
     for key, limit in limits.items():
         table.add_row(
-            _heading(key),
+            QUANTITIES_BY_KEY[key].heading,
             *(_figure(limit[end], 5) for end in ("lowest", "highest")),
             f"{limit['min']:g} to {limit['max']:g}",
             _figure(limit["excess"], 4) if limit["excess"] else "none",
@@ -69,11 +68,6 @@ def _table(*headings: str, **options: Any) -> Table:
     for column in table.columns[1:]:
         column.justify = "right" if column.header or column is table.columns[1] else "left"
     return table
-
-
-def _heading(key: str) -> str:
-    quantity = _BY_KEY[key]
-    return quantity.description + (f" ({quantity.unit.symbol})" if quantity.unit.symbol else "")
 
 
 def _figure(value: float, digits: int = 7) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import check_destination, write_atomically
-from hyperjax.units import QUANTITIES
+from hyperjax.units import QUANTITIES, QUANTITIES_BY_KEY
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -71,7 +71,7 @@ def load(path: str | Path) -> "xr.Dataset":
         raise InputError(f"{path} was not saved by hyperjax.")
     if stored.attrs["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path} was saved by a newer hyperjax. Upgrade to open it.")
-    by_key = {q.key: q for q in QUANTITIES.values() if q.key in stored.variables}
+    by_key = {key: q for key, q in QUANTITIES_BY_KEY.items() if key in stored.variables}
     dataset = stored.rename({key: quantity.name for key, quantity in by_key.items()})
     for quantity in by_key.values():
         values = dataset[quantity.name]

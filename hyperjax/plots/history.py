@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -42,9 +43,7 @@ def _draw(axes: Axes, values: xr.DataArray, limits: Sequence[float]) -> None:
         )
     if limits and not axes.figure.legends:
         axes.figure.legend(handles=axes.lines[1:2], loc="outside upper right", frameon=False)
-    axes.set_ylabel(
-        f"{quantity.description} ({unit.symbol})" if unit.symbol else quantity.description
-    )
+    axes.set_ylabel(replace(quantity, unit=unit).heading)
     axes.ticklabel_format(useOffset=False)
     axes.margins(x=0)
     axes.grid(alpha=0.25)

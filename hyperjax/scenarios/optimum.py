@@ -73,8 +73,7 @@ class Optimum(eqx.Module):
         save(self.to_xarray(), path)
 
     def plot(self) -> "Figure":
-        title = f"Best {self.mode} cruise by {self.method}"
-        return plot_flight(self.flight, self.to_xarray(), title)
+        return plot_flight(self.flight, f"Best {self.mode} cruise by {self.method}")
 
     def _search(self) -> dict[str, Any]:
         counts = {"seed": int(self.seed), "evaluations": int(self.evaluations)}
