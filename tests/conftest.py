@@ -10,6 +10,8 @@ import hyperjax  # noqa: F401  (turns on 64-bit mode before any test imports JAX
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
 
+# Workers and commands share one GPU, most of which the first would otherwise take.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 gc.set_threshold(200_000)  # Tracing makes many objects, and collecting them often is slow.
 
 

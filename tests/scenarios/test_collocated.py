@@ -8,19 +8,20 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import hyperjax as hj
-from benchmarks.with_casadi import SHUTTLE, shuttle_equations
 
 
 def test_a_simulated_entry_matches_scipy():
+    peer = pytest.importorskip("benchmarks.with_casadi")
+
     def slowed(time, state):
         return state[1] - 762
 
     slowed.terminal = True
     controls = np.radians([30, -45])
     exact = solve_ivp(
-        lambda time, state: shuttle_equations(state, controls, 1, 1, np)[0],
+        lambda time, state: peer.shuttle_equations(state, controls, 1, 1, np)[0],
         (0, 1e4),
-        SHUTTLE.first,
+        peer.SHUTTLE.first,
         "DOP853",
         events=slowed,
         rtol=1e-12,

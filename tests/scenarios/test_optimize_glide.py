@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 import hyperjax as hj
-from benchmarks import with_casadi
 from hyperjax.collocation import equations
 from hyperjax.environment.atmosphere import rounded_atmosphere
 from hyperjax.scenarios import glide_problem
@@ -49,6 +48,7 @@ def test_a_fixed_mesh_reports_its_own_optimum_and_agrees_with_ipopt():
     assert best.summary()["flown"]["x_km"] == pytest.approx(float(best.flight.x) / 1e3)
     assert best.summary()["limits"]["altitude_m"]["excess"] > 0
 
+    with_casadi = pytest.importorskip("benchmarks.with_casadi")
     peer = with_casadi.Solver(with_casadi.GLIDER, 20, 4, 100)
     guess = equations.guess(best.solution.problem, MESH.grids(1), MESH.rule)
     objective, *_ = peer.solve(np.array([80e3, 7492.909, 1, 1]), peer.guess(guess.arcs[0]))
