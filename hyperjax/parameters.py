@@ -177,8 +177,55 @@ DEFAULT_VEHICLES = {
     "shuttle": "orbiter",
 }
 
+
+def _setting(name: str, meaning: str, default: float, low: float, high: float) -> Parameter:
+    return Parameter(name, ONE, meaning, default, low, high)
+
+
+def _count(name: str, meaning: str, default: int, high: float) -> Parameter:
+    return Parameter(name, ONE, meaning, default, 1, high, whole=True)
+
+
+LEARNER = _named(
+    _setting("width", "of each layer, relative to the paper's", 0.125, 0.01, 8),
+    _count("episodes", "most episodes with noise", 10_000, 1e7),
+    _count("environments", "episodes in a round", 16, 1e5),
+    _count("replay", "transitions kept", 20_000, 1e7),
+    _count("batch", "transitions in an update", 256, 1e5),
+    _setting("updates_per_step", "updates for each new transition", 0.1, 0, 100),
+    _setting("actor_rate", "the actor's first learning rate", 3e-4, 0, 1),
+    _setting("critic_rate", "the critic's first learning rate", 3e-3, 0, 1),
+    _setting("last_rate", "the last learning rates, relative to the first", 0.02, 0, 1),
+    _setting("discount", "of the next step's value", 1, 0, 1),
+    _setting("soft_update", "how far a target network moves in an update", 0.02, 0, 1),
+    _setting("l2", "the weights' L2 coefficient", 0, 0, 1),
+    _setting("first_noise", "relative to the environment's", 1.5, 0, 1e3),
+    _setting("last_noise", "relative to the environment's", 0.5, 0, 1e3),
+    _setting("noise_memory", "the noise's correlation from one step to the next", 0.85, 0, 1),
+    _setting("least_noise", "the least deviation, before those two factors", 0.15, 0, 1),
+    _setting("outlier", "the error beyond which the critic's loss is linear", 0.03, 0, 1e9),
+    _setting("saturation", "the cost of driving the actor's tanh beyond 2", 0.01, 0, 1e3),
+    _setting("settled", "stop when the mean reward changes by less", 0, 0, inf),
+    _setting("target", "stop at this noise-free score", inf, -inf, inf),
+)
+CRUISE_LEARNER = _named(
+    _count("decisions", "in each segment", 1, 200),
+    _setting("deflection_penalty", "reward lost per radian that the nozzle moves", 0.05, 0, 1e6),
+    _setting("altitude_penalty", "reward lost per metre that the altitude moves", 1e-6, 0, 1e6),
+)
+TRIAL_FLIGHTS, MAX_TRIAL_FLIGHTS = 200, 100_000
+IMPROVEMENTS, MAX_IMPROVEMENTS = 1500, 1_000_000
+MAX_SEED = 2**53
+NETWORKS = ("residual", "plain")
+
 FAMILIES = ("gauss", "radau", "lobatto")
 MODES = ("fixed", "varying", "hybrid")
-METHODS = {"gradient": "Gradient", "pso": "PSO", "cmaes": "CMAES", "collocation": "Collocation"}
+METHODS = {
+    "gradient": "Gradient",
+    "pso": "PSO",
+    "cmaes": "CMAES",
+    "collocation": "Collocation",
+    "ddpg": "DDPG",
+}
 """Each method's name, and that of its public class."""
 DEFAULT_METHODS = {"cruise": "gradient", "glide": "collocation", "shuttle": "collocation"}

@@ -20,9 +20,10 @@ import numpy as np
 
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import write_atomically
+from hyperjax.model import is_traced
 
 LOADING_EVENT = "/hyperjax/compile/load_program"
-_LIBRARIES = ("jax", "jaxlib", "diffrax", "equinox", "evosax", "numpy")
+_LIBRARIES = ("jax", "jaxlib", "diffrax", "equinox", "evosax", "flax", "optax", "numpy")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _folder: Path | None = None
 
@@ -42,7 +43,7 @@ def program(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*arguments: Any, **settings: Any) -> Any:
-        if _folder is None:
+        if _folder is None or is_traced(arguments):
             return jitted(*arguments, **settings)
         leaves, structure = jax.tree.flatten(arguments)
         leaves = [np.asarray(leaf) for leaf in leaves]

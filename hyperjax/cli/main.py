@@ -10,7 +10,16 @@ import hyperjax
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.errors import InputError, unknown
 from hyperjax.files.scenario_file import scenario_spec, template
-from hyperjax.parameters import DEFAULT_METHODS, FAMILIES, METHODS, MODES, SCENARIOS
+from hyperjax.parameters import (
+    DEFAULT_METHODS,
+    FAMILIES,
+    IMPROVEMENTS,
+    METHODS,
+    MODES,
+    NETWORKS,
+    SCENARIOS,
+    TRIAL_FLIGHTS,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -23,6 +32,7 @@ _OPTIONS = {
     "gradient": {"iterations"},
     "pso": {"population", "generations", "falling_inertia"},
     "cmaes": {"population", "generations"},
+    "ddpg": {"episodes", "network", "published", "checkpoint"},
     "collocation": {
         "mesh",
         "points",
@@ -32,6 +42,7 @@ _OPTIONS = {
         "iterations",
     },
 }
+_PRESETS = {"falling_inertia", "published"}
 
 Source = Annotated[
     str,
@@ -72,6 +83,9 @@ def main(
 @app.command()
 def simulate(
     scenario: Source,
+    policy: Annotated[
+        Path | None, typer.Option(help="Fly a glide under this saved policy.")
+    ] = None,
     settings: Settings = None,
     out: Out = None,
     plot: Plot = None,
@@ -81,10 +95,15 @@ def simulate(
 
     def fly(scenario: Any, report: Report) -> Any:
         report("Flying")
+        if policy is not None:
+            scenario = scenario.replace(feedback=hyperjax.load_policy(policy))
         return hyperjax.simulate(scenario)
 
     with exit_on_failure(as_json):
-        run(scenario_spec(scenario, settings or []), Outputs(out, plot, as_json), fly)
+        spec = scenario_spec(scenario, settings or [])
+        if policy is not None and spec.kind != "glide":
+            raise InputError("--policy applies only to a glide.")
+        run(spec, Outputs(out, plot, as_json), fly, *(["load_policy"] if policy else []))
 
 
 @app.command()
@@ -138,7 +157,18 @@ def optimize(
     iterations: Annotated[
         int | None, typer.Option(help="Most iterations, for gradient and collocation.")
     ] = None,
-    seed: Annotated[int, typer.Option(help="Random seed, for pso and cmaes.")] = 0,
+    episodes: Annotated[int | None, typer.Option(help="Most episodes, for ddpg.")] = None,
+    network: Annotated[
+        str | None, typer.Option(metavar="|".join(NETWORKS), help="For ddpg: its actor and critic.")
+    ] = None,
+    published: Annotated[
+        bool, typer.Option("--published", help="For ddpg: the paper's sizes and settings.")
+    ] = False,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(help="For ddpg: keep the run in this .safetensors file, and resume from it."),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Random seed, for pso, cmaes and ddpg.")] = 0,
     settings: Settings = None,
     out: Out = None,
     plot: Plot = None,
@@ -158,21 +188,27 @@ def optimize(
         "generations": generations,
         "falling_inertia": falling_inertia or None,
         "iterations": iterations,
+        "episodes": episodes,
+        "network": network and network.lower(),
+        "published": published or None,
+        "checkpoint": checkpoint,
     }
     given = {name: value for name, value in given.items() if value is not None}
     mode = mode and mode.lower()
 
     def search(scenario: Any, report: Report) -> Any:
         kind = getattr(hyperjax, METHODS[name])
-        sizes = {key: x for key, x in given.items() if key not in ("equal_ends", "falling_inertia")}
+        make = next((getattr(kind, preset) for preset in _PRESETS & given.keys()), kind)
+        sizes = {key: given[key] for key in given.keys() - _PRESETS - {"equal_ends", "checkpoint"}}
         return hyperjax.optimize(
             scenario,
             mode=mode,
-            method=(kind.falling_inertia if falling_inertia else kind)(**sizes),
+            method=make(**sizes),
             segments=segments,
             horizon=horizon_s,
             seed=seed,
             equal_ends=equal_ends,
+            checkpoint=checkpoint,
             report=report,
         )
 
@@ -202,6 +238,35 @@ def _method(kind: str, method: str | None, options: Set[str]) -> str:
     for option in options - _OPTIONS[method]:
         raise InputError(f"--{option.replace('_', '-')} does not apply to --method {method}.")
     return method
+
+
+@app.command()
+def policy(
+    scenario: Source,
+    flights: Annotated[int, typer.Option(help="Unseen flights in the trial.")] = TRIAL_FLIGHTS,
+    improvements: Annotated[
+        int, typer.Option(help="Gradient steps of the recommended policy; 0 leaves it out.")
+    ] = IMPROVEMENTS,
+    seed: Annotated[int, typer.Option(help="Random seed.")] = 0,
+    settings: Settings = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save the policies and libraries here.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the trial as .png, .svg or .pdf.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train neural feedback for a glide, and try it against the replayed and the best flight."""
+
+    def train(glide: Any, report: Report) -> Any:
+        return hyperjax.train_policies(
+            glide, flights=flights, improvements=improvements, seed=seed, report=report
+        )
+
+    with exit_on_failure(as_json):
+        spec = scenario_spec(scenario, settings or [])
+        if spec.kind != "glide":
+            raise InputError(f"Policies are trained for a glide, and this scenario is {spec.kind}.")
+        run(spec, Outputs(out, plot, as_json, in_folder=True), train, "train_policies")
 
 
 @app.command()

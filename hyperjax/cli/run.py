@@ -16,7 +16,7 @@ import hyperjax
 from hyperjax.cli.clock import Clock
 from hyperjax.cli.report import print_json, print_tables
 from hyperjax.errors import FlightError, InputError
-from hyperjax.files.atomic import check_destination, write_atomically
+from hyperjax.files.atomic import check_destination, make_folder, write_atomically
 from hyperjax.files.results import RESULT_SUFFIXES
 from hyperjax.files.scenario_file import ScenarioSpec
 
@@ -28,6 +28,8 @@ class Outputs(NamedTuple):
     result: Path | None
     plot: Path | None
     as_json: bool
+    in_folder: bool = False
+    """Whether `result` is a folder of files."""
 
 
 @contextlib.contextmanager
@@ -47,12 +49,7 @@ def run(
     spec: ScenarioSpec, outputs: Outputs, work: Callable[[Any, Report], Any], *uses: str
 ) -> None:
     """`work` turns the scenario into a flight or an optimum, and `uses` these public names."""
-    for path, suffixes in ((outputs.result, RESULT_SUFFIXES), (outputs.plot, PLOT_SUFFIXES)):
-        if path is not None:
-            check_destination(path, suffixes)
-            if path.exists() and any(map(path.samefile, spec.files)):
-                raise InputError(f"Cannot write {path}: it is one of this run's input files.")
-
+    _check(outputs, spec)
     gc.disable()  # Collections take a third of the time of importing and tracing, to no gain.
     clock = Clock()
     with _progress() as report:
@@ -63,7 +60,7 @@ def run(
         result = work(build_scenario(spec), report)
         summary = result.summary()
         if outputs.result or outputs.plot:
-            report("Recording the flight's history")
+            report("Recording the result")
         if outputs.result:
             result.save(outputs.result)
         if outputs.plot:
@@ -73,6 +70,19 @@ def run(
     (print_json if outputs.as_json else print_tables)(summary | clock.read())
     for path in filter(None, (outputs.result, outputs.plot)):
         typer.echo(f"Wrote {path}", err=True)
+
+
+def _check(outputs: Outputs, spec: ScenarioSpec) -> None:
+    written: list[Path] = []
+    if outputs.result and outputs.in_folder:
+        written += make_folder(outputs.result).glob("*library.nc")
+    elif outputs.result:
+        written.append(check_destination(outputs.result, RESULT_SUFFIXES))
+    if outputs.plot:
+        written.append(check_destination(outputs.plot, PLOT_SUFFIXES))
+    for path in written:
+        if path.exists() and any(map(path.samefile, spec.files)):
+            raise InputError(f"Cannot write {path}: it is one of this run's input files.")
 
 
 def _import_what_is_needed(outputs: Outputs, clock: Clock) -> Callable[[ScenarioSpec], Any]:

@@ -16,25 +16,28 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 RESULT_SUFFIXES = (".nc", ".csv")
-_LIBRARIES = ("hyperjax", "jax", "jaxlib", "diffrax", "evosax", "numpy")
+_LIBRARIES = ("hyperjax", "jax", "jaxlib", "diffrax", "evosax", "flax", "optax", "numpy")
 
 
-def variable(name: str, dimension: str, values: Any) -> tuple[str, np.ndarray, dict[str, str]]:
+def variable(name: str, dimensions: Any, values: Any) -> tuple[Any, np.ndarray, dict[str, str]]:
     quantity = QUANTITIES[name]
     return (
-        dimension,
+        dimensions,
         np.asarray(values),
         {"units": quantity.unit.si_symbol, "long_name": quantity.description},
     )
 
 
 def history_dataset(
-    history: dict[str, Any], scenario: dict[str, Any], attributes: dict[str, Any]
+    history: dict[str, Any],
+    scenario: dict[str, Any],
+    attributes: dict[str, Any],
+    dimensions: Any = "time",
 ) -> "xr.Dataset":
     import xarray as xr
 
-    variables = {name: variable(name, "time", values) for name, values in history.items()}
-    return xr.Dataset(variables, attrs=attributes | {"scenario": json.dumps(scenario)} | _origin())
+    variables = {name: variable(name, dimensions, values) for name, values in history.items()}
+    return xr.Dataset(variables, attrs=attributes | {"scenario": json.dumps(scenario)} | origin())
 
 
 def solution_dataset(phases: list[dict[str, Any]], attributes: dict[str, Any]) -> "xr.Dataset":
@@ -49,19 +52,29 @@ def solution_dataset(phases: list[dict[str, Any]], attributes: dict[str, Any]) -
     variables = {
         name: ("time", values) for name, values in ({"phase_index": index} | columns).items()
     }
-    return xr.Dataset(variables, attrs=attributes | _origin())
+    return xr.Dataset(variables, attrs=attributes | origin())
 
 
-def _origin() -> dict[str, Any]:
+def origin() -> dict[str, Any]:
     versions = {library: version(library) for library in _LIBRARIES}
     return {"format_version": FORMAT_VERSION, "versions": json.dumps(versions)}
+
+
+def strict_json(summary: dict[str, Any], indent: int | None = None) -> str:
+    """A number that is not finite becomes null."""
+    return json.dumps(json.loads(json.dumps(summary), parse_constant=lambda _: None), indent=indent)
 
 
 def save(dataset: "xr.Dataset", path: str | Path) -> None:
     path = check_destination(path, RESULT_SUFFIXES)
     stored = _in_file_units(dataset) if "scenario" in dataset.attrs else dataset
     if path.suffix.lower() == ".csv":
-        content = stored.drop_dims("iteration", errors="ignore").to_pandas().to_csv().encode()
+        content = (
+            stored.drop_dims(["iteration", "episode"], errors="ignore")
+            .to_pandas()
+            .to_csv()
+            .encode()
+        )
     else:
         content = bytes(stored.to_netcdf(engine="h5netcdf"))
     write_atomically(path, content)
@@ -96,7 +109,5 @@ def load(path: str | Path) -> "xr.Dataset":
     dataset = stored.rename({key: quantity.name for key, quantity in by_key.items()})
     for quantity in by_key.values():
         values = dataset[quantity.name]
-        dataset[quantity.name] = variable(
-            quantity.name, str(values.dims[0]), quantity.to_si(values.data)
-        )
+        dataset[quantity.name] = variable(quantity.name, values.dims, quantity.to_si(values.data))
     return dataset

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from hyperjax.errors import InputError
+from hyperjax.errors import InputError, whole_number
 from hyperjax.flight.schedule import Schedule
 from hyperjax.maths import choose
 from hyperjax.model import Number, fetched, is_traced
@@ -16,10 +16,11 @@ from hyperjax.parameters import MODES
 from hyperjax.programs import program
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_problem import Plan, pose
-from hyperjax.scenarios.record import simulate
+from hyperjax.scenarios.record import Flight, simulate
 from hyperjax.search.problem import Found, Method, costs
 
-HORIZON_PER_FLIGHT_TIME = 1.1
+MAX_SEGMENTS = 500
+_HORIZON_PER_FLIGHT_TIME = 1.1
 _SCAN_POINTS = 24
 
 
@@ -45,8 +46,7 @@ def best_plan(
         return fetched(simulate(plan.applied_to(cruise, mode if shared else "fixed"), throw=False))
 
     report("Searching for the best fixed altitude and deflection")
-    level = _plan_of(cruise, np.zeros(1)).applied_to(cruise, "fixed")
-    start = guess = _plan_of(level, fractions if shared else np.array([0.0, 1.0]))
+    start = guess = _plan_of(level_start(cruise), fractions if shared else np.array([0.0, 1.0]))
     if method.uses_gradients:
         # Far outside the limits, slopes can lead to a dead end.
         feasible = flown(guess).ok
@@ -63,13 +63,28 @@ def best_plan(
         fixed = fetched(choose(flight.ok, fixed, guess))
         flight = flown(fixed)
     if horizon is None:
-        horizon = HORIZON_PER_FLIGHT_TIME * flight.stopped_at.clip(min=1)
+        horizon = horizon_for(flight)
     schedules = cruise.schedules()
     if mode == "varying":
         schedules.pop("altitude", None)
     start = _plan_of(fixed.applied_to(cruise, "fixed").unchecked(**schedules), horizon * fractions)
     plan, found = search(mode, start)
     return plan, found._replace(evaluations=first.evaluations + found.evaluations)
+
+
+def checked_layout(segments: int, horizon: Number | None) -> int:
+    if horizon is not None and not is_traced(horizon) and not 0 < horizon < np.inf:
+        raise InputError(f"horizon is {horizon}; it must be a positive time in seconds.")
+    return whole_number("segments", segments, 1, MAX_SEGMENTS)
+
+
+def horizon_for(best_fixed: Flight) -> Array:
+    return _HORIZON_PER_FLIGHT_TIME * best_fixed.stopped_at.clip(min=1)
+
+
+def level_start(cruise: Cruise) -> Cruise:
+    """The cruise with its first altitude and deflection held."""
+    return _plan_of(cruise, np.zeros(1)).applied_to(cruise, "fixed")
 
 
 def _plan_of(cruise: Cruise, times: Any) -> Plan:

@@ -30,46 +30,52 @@ _FASTEST_ALPHA = radians(30)
 def pose(glide: Glide) -> posing.Posed:
     if glide.feedback is not None:
         raise InputError("optimize chooses the controls, so the glide must have no feedback.")
-    limits, guess, terminal_speed = fetched(_numbers(glide))
+    guess = fetched(_guess(glide))
+    first, _ = glide.first_state(glide.speed, guess["wing_sweep"][0])
+
+    def flown(at: Values) -> Glide:
+        return glide.unchecked(**{name: Schedule(at.time, at[name]) for name in Controls._fields})
+
+    return posing.Posed(problem_from(glide, first, guess), flown, _results, _MESH_TOLERANCE)
+
+
+def problem_from(glide: Glide, first: State, guess: dict[str, Any]) -> Problem:
+    """The rest of a glide from the state `first`. `guess` has its `time`, and any variables."""
+    limits, terminal_speed = fetched(_limits(glide))
     point = Partial(_point, posing.airframe_of(glide), glide.bank)
     flying = Constraint(Partial(_spare_speed, terminal_speed, glide.terminal_altitude), 0)
+
+    def variable(name: str, *bounds: Number, end: Any = None) -> dict[str, Variable]:
+        start = getattr(first, name, None)
+        return {name: Variable(*bounds, start=start, end=end, guess=guess.get(name))}
+
     phase = Phase(
         Partial(_rates, point),
         states={
-            "altitude": Variable(
-                *limits["altitude"], start=glide.altitude, end=glide.terminal_altitude
-            ),
-            "speed": Variable(1, start=glide.speed, end=terminal_speed),
-            "path_angle": Variable(-posing.STEEPEST, posing.STEEPEST, start=glide.path_angle),
-            "heading": Variable(start=0, guess=guess["heading"]),
-            "x": Variable(start=0, guess=guess["x"]),
-            "y": Variable(start=0, guess=guess["y"]),
-            "mass": Variable(start=glide.vehicle.mass, end=limits["mass"]),
-            "wing_sweep": Variable(
-                *limits["wing_sweep"], start=guess["wing_sweep"][0], guess=guess["wing_sweep"]
-            ),
-            "alpha": Variable(*limits["alpha"], guess=guess["alpha"]),
+            **variable("altitude", *limits["altitude"], end=glide.terminal_altitude),
+            **variable("speed", 1, end=terminal_speed),
+            **variable("path_angle", -posing.STEEPEST, posing.STEEPEST),
+            **variable("heading"),
+            **variable("x"),
+            **variable("y"),
+            **variable("mass", end=limits["mass"]),
+            **variable("wing_sweep", *limits["wing_sweep"]),
+            **variable("alpha", *limits["alpha"]),
         },
         controls={
-            "alpha_rate": Variable(-_FASTEST_ALPHA, _FASTEST_ALPHA),
-            "sweep_rate": Variable(*limits["sweep_rate"], guess=0),
-            "throttle": Variable(*limits["equivalence_ratio"], guess=guess["throttle"]),
+            **variable("alpha_rate", -_FASTEST_ALPHA, _FASTEST_ALPHA),
+            **variable("sweep_rate", *limits["sweep_rate"]),
+            **variable("throttle", *limits["equivalence_ratio"]),
         },
         end_time=Variable(0, glide.duration, guess=guess["time"]),
         running_cost=Partial(_rate_penalty),
         path=posing.path_limits(point, limits, "heat", "mach") | {"spare_speed": flying},
     )
-
-    def flown(at: Values) -> Glide:
-        return glide.unchecked(**{name: Schedule(at.time, at[name]) for name in Controls._fields})
-
-    return posing.Posed(
-        Problem(phase, maximize=Partial(_distance)), flown, _results, _MESH_TOLERANCE
-    )
+    return Problem(phase, maximize=Partial(_distance))
 
 
 @program
-def _numbers(glide: Glide) -> Any:
+def _limits(glide: Glide) -> Any:
     vehicle = glide.vehicle
     kept = [
         x for x in glide.table_limits() if not x.only_powered or x.quantity == "equivalence_ratio"
@@ -79,10 +85,14 @@ def _numbers(glide: Glide) -> Any:
     most = jnp.minimum(limits.get("equivalence_ratio", (0, 1))[1], powered)
     limits["equivalence_ratio"] = (0.0, most)
     limits["mass"] = (jnp.where(powered, limits["mass"][0], -inf), inf)
+    return limits, glide.terminal_speed
 
+
+@program
+def _guess(glide: Glide) -> dict[str, Array]:
     def lift_to_drag(speed: Array) -> Array:
         alpha, sweep = (posing.guess_of(x, 0.0)[0] for x in (glide.alpha, glide.wing_sweep))
-        state = State(glide.terminal_altitude, speed, 0.0, 0.0, 0.0, 0.0, vehicle.mass, sweep)
+        state = State(glide.terminal_altitude, speed, 0.0, 0.0, 0.0, 0.0, glide.vehicle.mass, sweep)
         at = Values(state._asdict() | {"alpha": alpha, "throttle": 0.0, "sweep_rate": 0.0})
         point = _point(posing.airframe_of(glide), glide.bank, at)
         return point.values["lift_to_drag"] * jnp.cos(glide.bank)
@@ -92,7 +102,7 @@ def _numbers(glide: Glide) -> Any:
     distance, turn = time * (glide.speed + glide.terminal_speed) / 2, jnp.sin(glide.bank)
     guess = {"heading": 2 * turn * line, "x": distance * line, "y": distance * turn * line}
     guess |= {name: posing.guess_of(getattr(glide, name), time) for name in Controls._fields}
-    return limits, guess | {"time": time}, glide.terminal_speed
+    return guess | {"time": time}
 
 
 def _point(airframe: Airframe, bank: Number, at: Values) -> Point:

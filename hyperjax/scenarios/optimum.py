@@ -16,11 +16,11 @@ from hyperjax.collocation.solution import Solution
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.files.results import save, variable
 from hyperjax.model import Number, is_traced
-from hyperjax.parameters import DEFAULT_METHODS, METHODS, MODES
+from hyperjax.parameters import DEFAULT_METHODS, MAX_SEED, METHODS, MODES
 from hyperjax.programs import program
 from hyperjax.scenarios.collocated import collocate
 from hyperjax.scenarios.cruise import Cruise
-from hyperjax.scenarios.cruise_search import best_plan
+from hyperjax.scenarios.cruise_search import best_plan, checked_layout
 from hyperjax.scenarios.record import POINTS, Flight, in_units, plot_flight, simulate
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.search.problem import Method
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
-MAX_SEGMENTS = 500
+    from hyperjax.learning.training import Training
+    from hyperjax.scenarios.cruise_learning import DDPG
 
 
 class Optimum(eqx.Module):
@@ -50,6 +51,8 @@ class Optimum(eqx.Module):
     evaluations: Array | None = None
     """How many flights a search tried."""
     seed: Number = None
+    training: "Training | None" = None
+    """What DDPG learnt, with its learning curves."""
 
     def __getattr__(self, name: str) -> Array:
         results = self.__dict__.get("results", {})
@@ -80,6 +83,8 @@ class Optimum(eqx.Module):
 
     def to_xarray(self, points: int = POINTS) -> "xr.Dataset":
         dataset = self._reported.to_xarray(points).assign_attrs(self._search())
+        if self.training is not None:
+            dataset["reward"] = variable("reward", "episode", self.training.rewards)
         if self.progress is None:
             return dataset
         progress = np.asarray(self.progress)
@@ -92,7 +97,7 @@ class Optimum(eqx.Module):
 
     def plot(self) -> "Figure":
         words = ("Best", self.mode, self.scenario.kind, "by", self.method)
-        return plot_flight(self._reported, " ".join(filter(None, words)))
+        return plot_flight(self._reported, self.to_xarray(), " ".join(filter(None, words)))
 
     @property
     def _reported(self) -> Flight:
@@ -101,22 +106,24 @@ class Optimum(eqx.Module):
         )
 
     def _search(self) -> dict[str, Any]:
-        how = ({"mode": self.mode} if self.mode else {}) | {"method": self.method}
+        how: dict[str, Any] = ({"mode": self.mode} if self.mode else {}) | {"method": self.method}
         if self.solution is not None:
             return how | self.solution.summary()
-        return how | {"seed": int(self.seed), "evaluations": int(np.asarray(self.evaluations))}
+        how |= {"seed": int(self.seed), "evaluations": int(np.asarray(self.evaluations))}
+        return how | (self.training.summary() if self.training else {})
 
 
 def optimize(
     scenario: Scenario,
     *,
     mode: str | None = None,
-    method: Method | Collocation | str | None = None,
+    method: "Method | Collocation | DDPG | str | None" = None,
     segments: int = 20,
     horizon: Number | None = None,
     seed: Number = 0,
     equal_ends: bool = False,
     start: Optimum | None = None,
+    checkpoint: str | Path | None = None,
     throw: bool = True,
     report: Callable[[str], None] = lambda stage: None,
 ) -> Optimum:
@@ -126,8 +133,9 @@ def optimize(
     from. A cruise's `mode` is `fixed` for one altitude and one deflection, `varying` to schedule
     the deflection at the best fixed altitude, or by default `hybrid` to schedule both. A search's
     schedules have `segments` equal parts up to `horizon` (s), by default 1.1 times the best fixed
-    flight's time. `equal_ends` makes a cruise end at its first altitude. `report` is told of each
-    stage as it begins. Failure is handled as in `simulate`.
+    flight's time. `equal_ends` makes a cruise end at its first altitude. DDPG keeps its state in
+    `checkpoint`, and goes on from there. `report` is told of each stage as it begins.
+    Failure is handled as in `simulate`.
     """
     if not isinstance(scenario, Scenario) or scenario.kind not in DEFAULT_METHODS:
         name = type(scenario).__name__
@@ -140,10 +148,9 @@ def optimize(
         raise InputError("mode and equal_ends apply only to a cruise.")
     if method is None:
         method = "collocation" if equal_ends or start else DEFAULT_METHODS[scenario.kind]
-    if not isinstance(method, Method | Collocation):
-        if method not in METHODS:
-            raise unknown("method", method, METHODS)
-        method = getattr(hyperjax, METHODS[method])()
+    method = _as_method(method)
+    if checkpoint is not None and isinstance(method, Method | Collocation):
+        raise InputError("checkpoint applies only to DDPG.")
 
     if isinstance(method, Collocation):
         if start is not None and getattr(start, "solution", None) is None:
@@ -156,26 +163,40 @@ def optimize(
     if not isinstance(scenario, Cruise) or equal_ends or start:
         wanted = "equal_ends and start" if isinstance(scenario, Cruise) else f"a {scenario.kind}"
         raise InputError(f"Use collocation for {wanted}, not {method.name}.")
-    return _search(scenario, str(mode), method, segments, horizon, seed, throw, report)
+    return _search(scenario, str(mode), method, segments, horizon, seed, checkpoint, throw, report)
+
+
+def _as_method(method: Any) -> "Method | Collocation | DDPG":
+    if isinstance(method, str) and method in METHODS:
+        return getattr(hyperjax, METHODS[method])()
+    # DDPG is looked up last, since it is slow to import.
+    if isinstance(method, Method | Collocation) or isinstance(method, hyperjax.DDPG):  # noqa: SIM101
+        return method
+    raise unknown("method", method, METHODS)
 
 
 def _search(
     cruise: Cruise,
     mode: str,
-    method: Method,
+    method: "Method | DDPG",
     segments: int,
     horizon: Number | None,
     seed: Number,
+    checkpoint: str | Path | None,
     throw: bool,
     report: Callable[[str], None],
 ) -> Optimum:
-    segments = whole_number("segments", segments, 1, MAX_SEGMENTS)
+    segments = checked_layout(segments, horizon)
     if not is_traced(seed):
-        seed = whole_number("seed", seed, 0, 2**53)
-    if horizon is not None and not is_traced(horizon) and not 0 < horizon < np.inf:
-        raise InputError(f"horizon is {horizon}; it must be a positive time in seconds.")
+        seed = whole_number("seed", seed, 0, MAX_SEED)
 
-    plan, found = best_plan(cruise, mode, method, segments, horizon, seed, report)
+    training = None
+    if isinstance(method, Method):
+        plan, found = best_plan(cruise, mode, method, segments, horizon, seed, report)
+    else:
+        plan, found, training = method.search(
+            cruise, mode, segments, horizon, seed, checkpoint, report
+        )
     report("Flying the optimum again")
     flight = _judged(simulate(plan.applied_to(cruise, mode), throw=False), found.converged)
     if throw and not is_traced(flight.status) and not flight.ok:
@@ -183,7 +204,9 @@ def _search(
         lead = "" if status is Status.NOT_CONVERGED else "No feasible cruise was found. Nearest: "
         raise FlightError(lead + flight.explain(), status.label)
     counts = {"progress": found.progress, "evaluations": found.evaluations, "seed": seed}
-    return Optimum(flight, flight.status, flight.results, mode, method.name, **counts)
+    return Optimum(
+        flight, flight.status, flight.results, mode, method.name, training=training, **counts
+    )
 
 
 def _judged(flight: Flight, converged: Array) -> Flight:

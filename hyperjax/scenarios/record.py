@@ -108,7 +108,9 @@ class Flight(eqx.Module):
         save(self.to_xarray(), path)
 
     def plot(self) -> "Figure":
-        return plot_flight(self, self.scenario.kind.capitalize().replace("-", " "))
+        return plot_flight(
+            self, self.to_xarray(), self.scenario.kind.capitalize().replace("-", " ")
+        )
 
     def headline(self) -> dict[str, Any]:
         """The status and results alone."""
@@ -122,10 +124,10 @@ class Flight(eqx.Module):
         return Status(int(self.status))
 
 
-def plot_flight(flight: Flight, title: str) -> "Figure":
+def plot_flight(flight: Flight, dataset: "xr.Dataset", title: str) -> "Figure":
     from hyperjax.plots.history import plot_history
 
-    scenario, dataset = flight.scenario, flight.to_xarray()
+    scenario = flight.scenario
     name = scenario.headline
     headline = f"{name} {QUANTITIES[name].show(flight.results[name])} in {flight.time:.0f} s"
     limits = {limit.quantity: (float(limit.low), float(limit.high)) for limit in scenario.limits()}

@@ -1,0 +1,1 @@
+"""Neural networks, and learning from rewards or from examples. Nothing here knows of flight."""

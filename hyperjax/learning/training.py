@@ -1,0 +1,103 @@
+"""`train`, and what it returns."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from hyperjax.errors import InputError, whole_number
+from hyperjax.learning import ddpg
+from hyperjax.learning.checkpoint import Checkpoint
+from hyperjax.learning.ddpg import WINDOW, Run, Stop
+from hyperjax.learning.environment import Environment
+from hyperjax.learning.learner import Learner
+from hyperjax.learning.networks import count_weights
+from hyperjax.model import is_traced
+from hyperjax.parameters import MAX_SEED
+
+_PAUSE_EVERY = 3.0
+_MOST_STEPS_IN_A_ROUND = 2e6
+
+
+class Training(eqx.Module):
+    learner: Learner
+    environment: Environment
+    run: Run
+
+    def __repr__(self) -> str:
+        return f"Training({', '.join(f'{name}={x}' for name, x in self.summary().items())})"
+
+    @property
+    def rewards(self) -> Array:
+        """Of each episode with noise."""
+        return self.run.rewards[: self.run.rounds * self.learner.environments]
+
+    @property
+    def scores(self) -> Array:
+        """Of each round's noise-free episode."""
+        return self.run.scores[: self.run.rounds]
+
+    def act(self, observation: Any) -> Any:
+        """The action of the actor that scored best."""
+        actor, _ = self.learner.networks(self.environment.actions)
+        return actor.apply(self.run.best.actor, jnp.asarray(observation, jnp.float32))
+
+    def value(self, observation: Any, action: Any) -> Any:
+        """The last critic's estimate of the reward to come."""
+        _, critic = self.learner.networks(self.environment.actions)
+        inputs = (jnp.asarray(x, jnp.float32) for x in (observation, action))
+        return critic.apply(self.run.critic.weights, *inputs)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "network": self.learner.network,
+            "weights": count_weights(self.run.actor.weights, self.run.critic.weights),
+            "episodes": len(self.rewards),
+            "updates": int(self.run.updates),
+            "mean_reward": float(self.rewards[-WINDOW:].mean()),
+            "stopped_by": Stop(int(self.run.stop)).name.lower(),
+        }
+
+
+def train(
+    environment: Environment,
+    learner: Learner,
+    *,
+    seed: int = 0,
+    checkpoint: str | Path | None = None,
+    report: Callable[[str], None] = lambda stage: None,
+) -> Training:
+    """Learn from rewards. Every few seconds this saves to `checkpoint` and calls `report`.
+
+    If the checkpoint exists, training goes on from it, to the result of an unbroken run.
+    """
+    if not isinstance(environment, Environment) or not isinstance(learner, Learner):
+        raise InputError("train takes a hyperjax.Environment and then a hyperjax.DDPG.")
+    if is_traced((environment, learner, seed)):
+        raise InputError("DDPG cannot run under jit, vmap or grad. Loop over the cases.")
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    if (steps := environment.steps * learner.environments) > _MOST_STEPS_IN_A_ROUND:
+        raise InputError(f"A round has {steps} steps, over the limit of 2 million. Use fewer.")
+    kept = None if checkpoint is None else Checkpoint(checkpoint, learner, environment, seed)
+    run = ddpg.begin(learner, environment, seed)
+    run = kept.resumed(run) if kept else run
+    stride = 1
+    while int(run.stop) == Stop.NOT_YET:
+        began = time.monotonic()
+        run = jax.device_get(
+            ddpg.advance(learner, environment, seed, run, int(run.rounds) + stride)
+        )
+        stride = int(
+            np.clip(stride * _PAUSE_EVERY / (time.monotonic() - began + 1e-3), 1, 16 * stride)
+        )
+        if kept:
+            kept.save(run)
+        now = Training(learner, environment, run).summary()
+        report(f"Episode {now['episodes']} of {learner.episodes}: reward {now['mean_reward']:.2f}")
+    return Training(learner, environment, run)

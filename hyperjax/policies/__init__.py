@@ -1,0 +1,1 @@
+"""Neural feedback for the glide: a library of optima, networks fitted to it, and their trial."""

@@ -1,0 +1,84 @@
+"""What `train_policies` returns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hyperjax.files.atomic import make_folder, write_atomically
+from hyperjax.files.results import history_dataset, save, strict_json
+from hyperjax.policies.imitation import Imitation
+from hyperjax.policies.library import Library
+from hyperjax.policies.policy import Origin, Policy
+from hyperjax.policies.trial import Trial
+from hyperjax.scenarios.optimum import Optimum
+from hyperjax.scenarios.record import in_units
+from hyperjax.units import QUANTITIES
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Policies:
+    """Each of `policies` is also an attribute: `published`, `one_layer` and `recommended`."""
+
+    nominal: Optimum
+    libraries: dict[str, Library]
+    fits: dict[str, Imitation]
+    policies: dict[str, Policy]
+    trial: Trial
+    origin: Origin
+
+    def __getattr__(self, name: str) -> Policy:
+        policies = self.__dict__.get("policies", {})
+        if name not in policies:
+            raise AttributeError(f"There is no '{name}'. The policies: {', '.join(policies)}.")
+        return policies[name]
+
+    def __repr__(self) -> str:
+        return f"Policies({', '.join(self.policies)})"
+
+    def summary(self) -> dict[str, Any]:
+        """The nominal flight's results, and the figures of each library, fit and controller."""
+        networks = {
+            name: {
+                "weights": fit.weights,
+                "epochs": len(fit.errors),
+                "test_rmse": in_units(fit.test_rmse._asdict()),
+            }
+            for name, fit in self.fits.items()
+        }
+        return self.nominal.flight.headline() | {
+            "seed": self.origin.seed,
+            "libraries": {name: library.counts() for name, library in self.libraries.items()},
+            "networks": networks,
+            "cases": self.trial.named(),
+            "trial": self.trial.marks(self.nominal.scenario),
+        }
+
+    def to_xarray(self, name: str = "library") -> "xr.Dataset":
+        """The solved flights of `library` or `wider_library`, the nominal one first."""
+        library = self.libraries[name]
+        samples = {
+            x: library.samples[x][library.solved] for x in QUANTITIES if x in library.samples
+        }
+        attributes = library.counts() | {"seed": self.origin.seed}
+        return history_dataset(samples, self.origin.scenario, attributes, ("flight", "sample"))
+
+    def save(self, folder: str | Path) -> None:
+        """Write each policy as safetensors, each library as NetCDF, and the summary as JSON."""
+        folder = make_folder(folder)
+        for name, policy in self.policies.items():
+            policy.save(folder / f"{name}.safetensors")
+        for name in self.libraries:
+            save(self.to_xarray(name), folder / f"{name}.nc")
+        write_atomically(folder / "summary.json", strict_json(self.summary(), indent=2).encode())
+
+    def plot(self) -> "Figure":
+        from hyperjax.plots.policies import plot_policies
+
+        glide, unseen = self.nominal.scenario, self.trial.unseen()
+        errors = {name: fit.errors[:, 1] for name, fit in self.fits.items()}
+        limits = (float(glide.heat_limit), float(glide.terminal_altitude))
+        return plot_policies(self.to_xarray(), errors, unseen.optimal, unseen.flown, *limits)
