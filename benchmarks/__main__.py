@@ -4,12 +4,15 @@ import argparse
 import json
 import os
 import platform
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+LEARNING = ("ddpg", "published", "agents", "policies")
+"""Too long to run unasked."""
 
 
 def main():
@@ -17,7 +20,7 @@ def main():
     parser.add_argument("--cores", type=int, default=1, help="for every solver (default 1)")
     parser.add_argument("--flights", type=int, default=1024)
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--only", choices=["batches", "calls", "optima", "tools"])
+    parser.add_argument("--only", choices=["batches", "calls", "optima", "tools", *LEARNING])
     parser.add_argument("--out", type=Path, default=Path("benchmarks/results.json"))
     options = parser.parse_args()
 
@@ -27,7 +30,7 @@ def main():
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     import jax
 
-    from benchmarks import batches, calls, optima
+    from benchmarks import calls, learning
 
     results = {
         "device": jax.devices()[0].device_kind,
@@ -37,24 +40,33 @@ def main():
         "flights": options.flights,
         "seed": options.seed,
         "xla_flags": os.environ.get("XLA_FLAGS", ""),
-        "versions": {
-            name: version(name)
-            for name in ("hyperjax", "jax", "diffrax", "numba", "scipy", "casadi")
-        },
+        "versions": {x.name: x.version for x in distributions()},
     }
     console = Console(width=140)
     if options.only in (None, "calls"):
         results["calls"] = [*calls.in_python(), *calls.as_commands()]
         console.print(_call_table(results["calls"]))
     if options.only in (None, "batches"):
+        from benchmarks import batches
+
         results["batches"] = list(batches.run(options.flights, options.seed, options.cores))
         console.print(_batch_table(results["batches"]))
     if options.only in (None, "optima"):
+        from benchmarks import optima
+
         results["optima"] = list(optima.run(options.seed))
         console.print(_optimum_table(results["optima"]))
     if options.only in (None, "tools"):
+        from benchmarks import optima
+
         results["tools"] = list(optima.whole_tools())
         console.print(_tool_table(results["tools"]))
+    if options.only in LEARNING:
+        results[options.only] = rows = list(getattr(learning, options.only)(options.seed))
+        table = Table(*rows[0], box=box.MARKDOWN)
+        for row in rows:
+            table.add_row(*map(str, row.values()))
+        console.print(table)
     options.out.write_text(json.dumps(results, indent=2) + "\n")
 
 

@@ -203,7 +203,7 @@ LEARNER = _named(
     _setting("last_noise", "relative to the environment's", 0.5, 0, 1e3),
     _setting("noise_memory", "the noise's correlation from one step to the next", 0.85, 0, 1),
     _setting("least_noise", "the least deviation, before those two factors", 0.15, 0, 1),
-    _setting("outlier", "the error beyond which the critic's loss is linear", 0.03, 0, 1e9),
+    _setting("outlier", "the error beyond which the critic's loss is linear", 0.03, 0, inf),
     _setting("saturation", "the cost of driving the actor's tanh beyond 2", 0.01, 0, 1e3),
     _setting("settled", "stop when the mean reward changes by less", 0, 0, inf),
     _setting("target", "stop at this noise-free score", inf, -inf, inf),

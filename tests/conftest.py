@@ -15,6 +15,17 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 gc.set_threshold(200_000)  # Tracing makes many objects, and collecting them often is slow.
 
 
+@pytest.fixture(autouse=True, scope="session")
+def share_compiled_programs(tmp_path_factory, worker_id):
+    """Among the modules and the workers of one run, which is mostly spent compiling."""
+    import jax
+
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "compiled"
+    jax.config.update("jax_compilation_cache_dir", os.fspath(folder))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.5)
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     if not REFERENCE_DATA.is_dir():

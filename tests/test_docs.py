@@ -16,7 +16,14 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/optimising.md", "docs/optimal-control.md"]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/optimising.md",
+        "docs/optimal-control.md",
+        "docs/learning.md",
+    ],
 )
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

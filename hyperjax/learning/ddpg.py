@@ -49,10 +49,9 @@ class Network(NamedTuple):
 
 @returned_by_programs
 class Best(NamedTuple):
-    """The best noise-free episode so far, and the actor that it came from."""
+    """The best noise-free episode so far."""
 
     score: Array
-    actor: Weights
     states: Any
     """After each step. The last one repeats."""
 
@@ -80,15 +79,14 @@ def begin(learner: Learner, environment: Environment, seed: Array) -> Run:
     actor, critic = learner.networks(environment.actions)
     state = environment.reset(actor_key)
     seen, zero = view(environment, state), jnp.zeros((), int)
-    weights = actor.init(actor_key, seen.observation)
     row = Transition(seen.observation, seen.used, seen.used, jnp.float32(0), jnp.bool(0), seen)
     episodes = learner.rounds * learner.environments
     states = jax.tree.map(lambda x: jnp.repeat(jnp.asarray(x)[None], environment.steps, 0), state)
     return Run(
-        actor=_untrained(weights),
+        actor=_untrained(actor.init(actor_key, seen.observation)),
         critic=_untrained(critic.init(critic_key, seen.observation, seen.used)),
         replay=Replay.empty(row, min(learner.replay, episodes * environment.steps)),
-        best=Best(jnp.full((), -jnp.inf, float), weights, states),
+        best=Best(jnp.full((), -jnp.inf, float), states),
         rewards=jnp.full(episodes, jnp.nan, float),
         scores=jnp.full(learner.rounds, jnp.nan, float),
         rounds=zero,
@@ -129,7 +127,7 @@ def _round(learner: Learner, environment: Environment, key: Array, run: Run) -> 
     rate = 1 + (learner.last_rate - 1) * elapsed
 
     # A loss that heeds outliers less finds a median, which is the mean only without chance.
-    outlier = jnp.float32(learner.outlier if environment.deterministic else 1e9)
+    outlier = jnp.float32(learner.outlier if environment.deterministic else jnp.inf)
 
     def update(index: Array, networks: tuple[Network, Network]) -> tuple[Network, Network]:
         batch = replay.sample(jax.random.fold_in(update_key, index), learner.batch)
@@ -140,7 +138,7 @@ def _round(learner: Learner, environment: Environment, key: Array, run: Run) -> 
         actor,
         critic,
         replay,
-        choose(score > run.best.score, Best(score, run.actor.weights, states), run.best),
+        choose(score > run.best.score, Best(score, states), run.best),
         jax.lax.dynamic_update_slice(run.rewards, rewards[1:], (run.rounds * count,)),
         run.scores.at[run.rounds].set(score),
         run.rounds + 1,
@@ -202,8 +200,9 @@ def _update(
     wanted = batch.reward + jnp.where(batch.ended, 0, jnp.float32(learner.discount) * later)
 
     def error(weights: Weights) -> Array:
-        estimate = worth(weights, seen, batch.action)
-        return 2 * optax.huber_loss(estimate, wanted, delta=outlier).mean()
+        # The slope of Huber's loss. That of optax's cancels to nothing when `outlier` is large.
+        miss = worth(weights, seen, batch.action) - wanted
+        return jnp.mean(2 * jax.lax.stop_gradient(miss.clip(-outlier, outlier)) * miss)
 
     critic = _descend(learner, critic, error, rate * learner.critic_rate)
 

@@ -1,5 +1,6 @@
 """The settings of deep deterministic policy gradient."""
 
+from math import inf
 from typing import Any, ClassVar, Self
 
 import equinox as eqx
@@ -25,7 +26,7 @@ _PUBLISHED: dict[str, Any] = {
     "last_noise": 1,
     "noise_memory": 0.85,
     "least_noise": 0,
-    "outlier": 1e9,
+    "outlier": inf,
     "saturation": 0,
     "settled": 1e-4,
     "hide_unused": False,

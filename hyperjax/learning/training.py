@@ -44,9 +44,9 @@ class Training(eqx.Module):
         return self.run.scores[: self.run.rounds]
 
     def act(self, observation: Any) -> Any:
-        """The action of the actor that scored best."""
+        """The last actor's action."""
         actor, _ = self.learner.networks(self.environment.actions)
-        return actor.apply(self.run.best.actor, jnp.asarray(observation, jnp.float32))
+        return actor.apply(self.run.actor.weights, jnp.asarray(observation, jnp.float32))
 
     def value(self, observation: Any, action: Any) -> Any:
         """The last critic's estimate of the reward to come."""

@@ -51,12 +51,11 @@ def imitate(glide: Glide, library: Library, design: Design, origin: Origin) -> I
     commands = np.stack([library.samples[name] for name in Controls._fields], axis=-1)
     examples = Examples(np.asarray(_seen(states, sees=design.sees)), commands)
     scale = _scalings_for_feedback if design.bounded else _scalings_by_range
-    policy = Policy(
-        {}, *scale(glide, jax.tree.map(lambda x: x[training], examples)), *design, origin
-    )
+    scalings = scale(glide, jax.tree.map(lambda x: x[training], examples))
+    policy = Policy({}, *scalings, origin=origin, **design._asdict())
 
     def scaled(flights: Any) -> Examples:
-        pairs = zip(examples, (policy.input_scaling, policy.output_scaling), strict=True)
+        pairs = zip(examples, scalings, strict=True)
         chosen = Examples._make((x[flights] - centre) / half for x, (centre, half) in pairs)
         if design.bounded:
             return _calmed(chosen, states.altitude[flights] - glide.terminal_altitude, generator)
