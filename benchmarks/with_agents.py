@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import sbx
 import stable_baselines3
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.noise import ActionNoise
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
@@ -128,6 +129,7 @@ class Peer:
                 device="cpu",
                 **{"qf_learning_rate": float(method.critic_rate)} if self.library == "SBX" else {},
             )
+            model.set_logger(Logger(None, []))
             seconds, best = 0.0, -np.inf
             for index in range(method.rounds):
                 elapsed[0], start = index / method.rounds, time.perf_counter()

@@ -9,20 +9,34 @@ import pytest
 import hyperjax  # noqa: F401  (turns on 64-bit mode before any test imports JAX)
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
+LONGEST = {
+    *("test_chain", "test_gradients", "test_solve", "test_references", "test_collocated"),
+    *("test_docs", "test_cruise_learning", "test_batches", "test_commands", "test_optimize"),
+    *("test_optimize_glide", "test_derivatives"),
+}
 
 # Workers and commands share one GPU, most of which the first would otherwise take.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 gc.set_threshold(200_000)  # Tracing makes many objects, and collecting them often is slow.
 
 
+def pytest_collection_modifyitems(items):
+    """The longest modules go first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
+
+
+@pytest.fixture(scope="session")
+def cache_folder(tmp_path_factory, worker_id):
+    """One for all the workers of a run, which is mostly spent compiling."""
+    own = tmp_path_factory.getbasetemp()
+    return (own if worker_id == "master" else own.parent) / "cache"
+
+
 @pytest.fixture(autouse=True, scope="session")
-def share_compiled_programs(tmp_path_factory, worker_id):
-    """Among the modules and the workers of one run, which is mostly spent compiling."""
+def share_compiled_programs(cache_folder):
     import jax
 
-    own = tmp_path_factory.getbasetemp()
-    folder = (own if worker_id == "master" else own.parent) / "compiled"
-    jax.config.update("jax_compilation_cache_dir", os.fspath(folder))
+    jax.config.update("jax_compilation_cache_dir", os.fspath(cache_folder))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.5)
 
 
@@ -39,11 +53,6 @@ def release_compiled_programs():
     import jax
 
     jax.clear_caches()
-
-
-@pytest.fixture(scope="session")
-def cache_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
 
 
 @pytest.fixture(scope="session")

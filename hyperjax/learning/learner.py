@@ -16,6 +16,7 @@ _PUBLISHED: dict[str, Any] = {
     "environments": 1,
     "updates_per_step": 1,
     "replay": 1_000_000,
+    "batch": 256,
     "actor_rate": 1e-4,
     "critic_rate": 1e-3,
     "last_rate": 1,

@@ -55,6 +55,7 @@ def test_bryson_denham_and_its_costates():
     assert best.simulate().error < 1e-8
 
 
+@pytest.mark.thorough
 def test_goddard_in_one_phase():
     problem = problems.goddard()
     best = hj.solve(problem)
@@ -86,6 +87,7 @@ def test_the_hyper_sensitive_problem_is_right_or_marked():
     assert not coarse.accurate and coarse.error > 0.1 and "optimum of the mesh" in repr(coarse)
 
 
+@pytest.mark.thorough
 def test_the_fastest_climb(reference_data):
     problem = problems.climb(reference_data)
     best = hj.solve(problem)

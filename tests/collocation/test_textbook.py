@@ -3,7 +3,12 @@ import pytest
 import hyperjax as hj
 from tests import textbook
 
+ALWAYS = (textbook.soft_landing, textbook.hang_glider, textbook.rayleigh, textbook.dynamic_soaring)
+BUILDS = [
+    pytest.param(x, marks=() if x in ALWAYS else pytest.mark.thorough) for x in textbook.OPTIMA
+]
 
-@pytest.mark.parametrize("build", textbook.OPTIMA, ids=lambda build: build.__name__)
+
+@pytest.mark.parametrize("build", BUILDS, ids=lambda build: build.__name__)
 def test_default_settings_reach_the_known_optimum(build):
     assert float(hj.solve(build()).objective) == pytest.approx(textbook.OPTIMA[build], rel=1e-5)

@@ -33,6 +33,7 @@ def test_level_range(scenario_file):
     np.testing.assert_allclose(np.degrees(flight.history(2)["alpha"]), [9.9, 5.6], atol=0.1)
 
 
+@pytest.mark.thorough
 def test_the_command_optimises_it(scenario_file, command, tmp_path):
     done = command(
         "optimize",
