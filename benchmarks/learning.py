@@ -69,13 +69,15 @@ def agents(seed):
         seconds, training = timed(lambda: hj.train(environment, method, seed=seed))
         return seconds, float(training.run.best.score)
 
-    peers = {
-        name: Peer(name, environment, method, True, -1.0) for name in ("SBX", "Stable-Baselines3")
-    }
+    def peer(library, compact, rate):
+        race = Peer(library, environment, method, compact, floor=-1.0).race
+        return lambda seed: race(seed, TARGET, rate)
+
     racers = {
         "hyperjax": own,
-        "SBX": lambda seed: peers["SBX"].race(seed, TARGET, 3e-4),
-        "Stable-Baselines3": lambda seed: peers["Stable-Baselines3"].race(seed, TARGET, 1e-3),
+        "SBX": peer("SBX", False, 1e-4),
+        "Stable-Baselines3": peer("Stable-Baselines3", False, 1e-3),
+        "SBX, 4 actions": peer("SBX", True, 3e-4),
     }
     results = np.array([[race(s) for race in racers.values()] for s in range(seed, seed + SEEDS)])
     seconds, ranges = results.transpose(2, 1, 0)
@@ -103,7 +105,7 @@ def policies(seed):
     for name, marks in summary["trial"]["controllers"].items():
         yield {
             "controller": name,
-            "without optimum": summary["trial"]["without_optimum"],
+            **{count: summary["trial"][count] for count in ("infeasible", "unsolved")},
             **{mark: f"{x:.4g}" for mark, x in marks.items()},
             "decision (µs)": _decision(trained.policies[name]) if name != "replayed" else "",
         }

@@ -24,6 +24,11 @@ def is_traced(tree: Any) -> bool:
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
 
 
+def refuse_tracing(name: str, *inputs: Any) -> None:
+    if is_traced(inputs):
+        raise InputError(f"{name} cannot run under jit, vmap or grad. Loop over the cases.")
+
+
 def fetched(tree: Any) -> Any:
     """As NumPy arrays where it can be, on which arithmetic compiles nothing."""
     return tree if is_traced(tree) else jax.device_get(tree)

@@ -4,7 +4,7 @@ import contextlib
 import gc
 import importlib
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ import hyperjax
 from hyperjax.cli.clock import Clock
 from hyperjax.cli.report import print_json, print_tables
 from hyperjax.errors import FlightError, InputError
-from hyperjax.files.atomic import check_destination, make_folder, write_atomically
+from hyperjax.files.atomic import check_destination, write_atomically
 from hyperjax.files.results import RESULT_SUFFIXES
 from hyperjax.files.scenario_file import ScenarioSpec
 
@@ -24,12 +24,16 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 Report = Callable[[str], None]
 
 
+def _one_file(path: Path) -> list[Path]:
+    return [check_destination(path, RESULT_SUFFIXES)]
+
+
 class Outputs(NamedTuple):
     result: Path | None
     plot: Path | None
     as_json: bool
-    in_folder: bool = False
-    """Whether `result` is a folder of files."""
+    prepare: Callable[[Path], Iterable[Path]] = _one_file
+    """Checks that `result` can be written, and returns the files that will be."""
 
 
 @contextlib.contextmanager
@@ -73,11 +77,7 @@ def run(
 
 
 def _check(outputs: Outputs, spec: ScenarioSpec) -> None:
-    written: list[Path] = []
-    if outputs.result and outputs.in_folder:
-        written += make_folder(outputs.result).glob("*library.nc")
-    elif outputs.result:
-        written.append(check_destination(outputs.result, RESULT_SUFFIXES))
+    written = list(outputs.prepare(outputs.result)) if outputs.result else []
     if outputs.plot:
         written.append(check_destination(outputs.plot, PLOT_SUFFIXES))
     for path in written:

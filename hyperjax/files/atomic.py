@@ -20,17 +20,6 @@ def check_destination(path: str | Path, suffixes: Collection[str]) -> Path:
     return path
 
 
-def make_folder(path: str | Path) -> Path:
-    path = Path(path)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
-    if not os.access(path, os.W_OK):
-        raise InputError(f"Cannot write in {path}: it is read-only.")
-    return path
-
-
 def write_atomically(path: Path, content: bytes) -> None:
     """A file already at `path` stays whole until the new one is."""
     path = path.resolve()

@@ -10,6 +10,7 @@ import numpy as np
 import optax
 from jax import Array
 
+from hyperjax.errors import InputError
 from hyperjax.learning.environment import Environment, View, view
 from hyperjax.learning.learner import Learner
 from hyperjax.learning.networks import Actor, Weights
@@ -155,16 +156,16 @@ def _episode(
     actor, _ = learner.networks(environment.actions)
     reset_key, noise_key = jax.random.split(key)
     shocks = jax.random.normal(noise_key, (environment.steps + 1, environment.actions), jnp.float32)
-    memory, deviation = (
-        jnp.float32(learner.noise_memory),
-        jnp.float32(noise * jnp.maximum(environment.noise(), learner.least_noise)),
-    )
+    deviation = jnp.float32(noise * jnp.maximum(environment.noise(), learner.least_noise))
+    memory = jnp.float32(learner.noise_memory)
 
     def step(carry: Any, shock: Array) -> Any:
         state, going, wander = carry
         seen = view(environment, state)
         action = jnp.clip(actor.apply(weights, seen.observation) + deviation * wander, -1, 1)
         after, reward, ended = environment.step(state, action.astype(float))
+        if jnp.ndim(reward) or jnp.ndim(ended):
+            raise InputError("step must return a state, one reward, and one flag for the end.")
         after, ended = choose(going, after, state), jnp.bool(ended)
         transition = Transition(
             seen.observation,
@@ -189,19 +190,17 @@ def _update(
     actor: Network,
     critic: Network,
 ) -> tuple[Network, Network]:
-    policy, value = learner.networks(batch.action.shape[-1])
-
-    def worth(weights: Weights, seen: View, action: Any) -> Any:
-        shown = action * seen.used if learner.hide_unused else action
-        return value.apply(weights, seen.observation, shown)
+    policy, _ = learner.networks(batch.action.shape[-1])
 
     seen = View(batch.observation, batch.used)
-    later = worth(critic.target, batch.after, policy.apply(actor.target, batch.after.observation))
+    later = worth(
+        learner, critic.target, batch.after, policy.apply(actor.target, batch.after.observation)
+    )
     wanted = batch.reward + jnp.where(batch.ended, 0, jnp.float32(learner.discount) * later)
 
     def error(weights: Weights) -> Array:
         # The slope of Huber's loss. That of optax's cancels to nothing when `outlier` is large.
-        miss = worth(weights, seen, batch.action) - wanted
+        miss = worth(learner, weights, seen, batch.action) - wanted
         return jnp.mean(2 * jax.lax.stop_gradient(miss.clip(-outlier, outlier)) * miss)
 
     critic = _descend(learner, critic, error, rate * learner.critic_rate)
@@ -209,9 +208,16 @@ def _update(
     def regret(weights: Weights) -> Array:
         drive: Any = policy.apply(weights, seen.observation, method=Actor.drive)
         saturation = jnp.float32(learner.saturation) * jax.nn.relu(abs(drive) - 2) ** 2
-        return saturation.mean(0).sum() - worth(critic.weights, seen, jnp.tanh(drive)).mean()
+        return (
+            saturation.mean(0).sum() - worth(learner, critic.weights, seen, jnp.tanh(drive)).mean()
+        )
 
     return _descend(learner, actor, regret, rate * learner.actor_rate), critic
+
+
+def worth(learner: Learner, critic: Weights, seen: View, action: Any) -> Any:
+    shown = action * seen.used if learner.hide_unused else action
+    return learner.networks(action.shape[-1])[1].apply(critic, seen.observation, shown)
 
 
 def _descend(learner: Learner, network: Network, loss: Any, rate: Array) -> Network:

@@ -1,15 +1,18 @@
 """What an agent acts in."""
 
 import abc
+import dataclasses
+import re
 from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from hyperjax.files.weights import named_arrays
+from hyperjax.errors import InputError, whole_number
 from hyperjax.programs import returned_by_programs
 
 if TYPE_CHECKING:
@@ -62,12 +65,8 @@ class Environment(eqx.Module):
 
     def describe(self) -> dict[str, Any]:
         """Plain values by which a checkpoint tells this environment from another."""
-        numbers = {name: np.asarray(x).tolist() for name, x in named_arrays(self).items()}
-        return {
-            "class": type(self).__name__,
-            "actions": self.actions,
-            "steps": self.steps,
-        } | numbers
+        sizes = {"actions": self.actions, "steps": self.steps}
+        return {"class": type(self).__name__, **sizes, "fields": _plain(self)}
 
     def to_gymnasium(self) -> "gymnasium.Env":
         """Needs the `gymnasium` extra."""
@@ -85,4 +84,31 @@ class View(NamedTuple):
 
 
 def view(environment: Environment, state: Any) -> View:
-    return View(*(jnp.float32(x) for x in (environment.observe(state), environment.used(state))))
+    observation = jnp.asarray(environment.observe(state), jnp.float32)
+    if observation.ndim != 1:
+        raise InputError(
+            f"observe must return a vector, not an array of shape {observation.shape}."
+        )
+    return View(observation, jnp.float32(environment.used(state)))
+
+
+def check_sizes(environment: Environment) -> None:
+    structure_alone = jax.tree.map(lambda _: None, environment)
+    for name in ("actions", "steps"):
+        whole_number(name, getattr(environment, name), 1, 1e6)
+        if getattr(structure_alone, name) is None:
+            raise InputError(f"{name} sets a size, so declare it with equinox.field(static=True).")
+
+
+def _plain(value: Any) -> Any:
+    """Static fields too. A function goes by its name."""
+    if dataclasses.is_dataclass(value):
+        return {
+            field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)
+        }
+    if not jax.tree_util.all_leaves([value]):
+        parts = jax.tree.leaves_with_path(value, is_leaf=lambda part: part is not value)
+        return {jax.tree_util.keystr(path, simple=True): _plain(part) for path, part in parts}
+    if eqx.is_array_like(value):
+        return np.asarray(value).tolist()
+    return getattr(value, "__qualname__", None) or re.sub(r" at 0x\w+", "", repr(value))

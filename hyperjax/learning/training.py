@@ -15,10 +15,10 @@ from hyperjax.errors import InputError, whole_number
 from hyperjax.learning import ddpg
 from hyperjax.learning.checkpoint import Checkpoint
 from hyperjax.learning.ddpg import WINDOW, Run, Stop
-from hyperjax.learning.environment import Environment
+from hyperjax.learning.environment import Environment, check_sizes, view
 from hyperjax.learning.learner import Learner
 from hyperjax.learning.networks import count_weights
-from hyperjax.model import is_traced
+from hyperjax.model import refuse_tracing
 from hyperjax.parameters import MAX_SEED
 
 _PAUSE_EVERY = 3.0
@@ -48,11 +48,10 @@ class Training(eqx.Module):
         actor, _ = self.learner.networks(self.environment.actions)
         return actor.apply(self.run.actor.weights, jnp.asarray(observation, jnp.float32))
 
-    def value(self, observation: Any, action: Any) -> Any:
-        """The last critic's estimate of the reward to come."""
-        _, critic = self.learner.networks(self.environment.actions)
-        inputs = (jnp.asarray(x, jnp.float32) for x in (observation, action))
-        return critic.apply(self.run.critic.weights, *inputs)
+    def value(self, state: Any) -> Any:
+        """The last critic's estimate of the reward to come from a state, under the last actor."""
+        seen = view(self.environment, state)
+        return ddpg.worth(self.learner, self.run.critic.weights, seen, self.act(seen.observation))
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -79,8 +78,8 @@ def train(
     """
     if not isinstance(environment, Environment) or not isinstance(learner, Learner):
         raise InputError("train takes a hyperjax.Environment and then a hyperjax.DDPG.")
-    if is_traced((environment, learner, seed)):
-        raise InputError("DDPG cannot run under jit, vmap or grad. Loop over the cases.")
+    refuse_tracing("DDPG", environment, learner, seed)
+    check_sizes(environment)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     if (steps := environment.steps * learner.environments) > _MOST_STEPS_IN_A_ROUND:
         raise InputError(f"A round has {steps} steps, over the limit of 2 million. Use fewer.")
@@ -89,15 +88,15 @@ def train(
     run = kept.resumed(run) if kept else run
     stride = 1
     while int(run.stop) == Stop.NOT_YET:
-        began = time.monotonic()
-        run = jax.device_get(
-            ddpg.advance(learner, environment, seed, run, int(run.rounds) + stride)
-        )
-        stride = int(
-            np.clip(stride * _PAUSE_EVERY / (time.monotonic() - began + 1e-3), 1, 16 * stride)
-        )
+        began, until = time.monotonic(), int(run.rounds) + stride
+        run = jax.device_get(ddpg.advance(learner, environment, seed, run, until))
+        room = _PAUSE_EVERY / (time.monotonic() - began + 1e-3)
+        stride = max(int(stride * min(room, 16)), 1)
+        so_far = Training(learner, environment, run)
+        for episode in np.flatnonzero(~np.isfinite(so_far.rewards)):
+            raise InputError(f"The environment's reward is not finite in episode {episode + 1}.")
         if kept:
             kept.save(run)
-        now = Training(learner, environment, run).summary()
+        now = so_far.summary()
         report(f"Episode {now['episodes']} of {learner.episodes}: reward {now['mean_reward']:.2f}")
     return Training(learner, environment, run)

@@ -1,12 +1,13 @@
 """`train_policies`: from the nominal optimum to a trial of every controller."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import jax
 import numpy as np
 
 from hyperjax.errors import InputError, whole_number
-from hyperjax.model import fetched, is_traced
+from hyperjax.model import fetched, refuse_tracing
 from hyperjax.parameters import (
     IMPROVEMENTS,
     MAX_IMPROVEMENTS,
@@ -43,17 +44,17 @@ def train_policies(
     """
     if not isinstance(glide, Glide):
         raise InputError(f"Policies are trained for a Glide, not for {type(glide).__name__}.")
-    if is_traced(glide):
-        raise InputError("train_policies cannot run under jit, vmap or grad. Loop over the cases.")
+    refuse_tracing("train_policies", glide)
+    if np.isfinite(glide.duration):
+        raise InputError("A policy does not see the time, so its glide can have no set duration.")
     flights = whole_number("flights", flights, 1, MAX_TRIAL_FLIGHTS)
     improvements = whole_number("improvements", improvements, 0, MAX_IMPROVEMENTS)
-    origin = Origin(describe(glide), whole_number("seed", seed, 0, MAX_SEED))
-    for_library, for_improving, for_trial = np.random.default_rng(origin.seed).spawn(3)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    origin = Origin(describe(glide), seed)
+    for_library, for_improving, for_trial = np.random.default_rng(seed).spawn(3)
 
     nominal = fetched(optimize(glide, report=report))
-    # A guess is no part of the flight, except that it sets where the wings start.
-    first_sweep = nominal.scenario.wing_sweep.values[0]
-    glide = glide.unchecked(alpha=np.float64(0), wing_sweep=first_sweep, throttle=np.float64(0))
+    glide = glide.under(None)
     report("Solving from disturbed starts")
     named = jax.tree.map(lambda *x: np.array(x), *NAMED.values())
     named_optima = from_entry(glide, nominal.solution, named)
@@ -62,7 +63,7 @@ def train_policies(
 
     report("Fitting the published network and its one-layer comparison")
     designs = {"published": PUBLISHED, "one_layer": ONE_LAYER}
-    fits = {name: imitate(glide, libraries["library"], x, origin) for name, x in designs.items()}
+    fits = {name: imitate(glide, libraries["library"], x, seed) for name, x in designs.items()}
     policies = {name: fit.policy for name, fit in fits.items()}
     if improvements:
         report("Solving a wider library, and fitting the recommended policy")
@@ -70,7 +71,7 @@ def train_policies(
             glide, nominal.solution, dispersed(for_library, _WIDER_FLIGHTS, TRAINING_WIDTH)
         )
         libraries["wider_library"] = wider = libraries["library"] | wider
-        fits["recommended"] = fit = imitate(glide, wider, RECOMMENDED, origin)
+        fits["recommended"] = fit = imitate(glide, wider, RECOMMENDED, seed)
         policies["recommended"] = improve(
             glide, fit.policy, nominal, improvements, for_improving, report
         )
@@ -81,7 +82,9 @@ def train_policies(
     report("Flying them under each controller")
     errors = Errors._make(map(np.append, named, unseen))
     controllers = {"replayed": nominal.scenario}
-    controllers |= {name: glide.replace(feedback=policy) for name, policy in policies.items()}
+    controllers |= {name: glide.under(policy) for name, policy in policies.items()}
     flown = {name: fly_cases(controller, errors) for name, controller in controllers.items()}
-    trial = Trial(errors, optima.distance, flown)
+    trial = Trial(errors, optima.distance, optima.infeasible, flown)
+    # Only now, since a policy's origin is part of what a program is compiled for.
+    policies = {name: replace(policy, origin=origin) for name, policy in policies.items()}
     return Policies(nominal, libraries, fits, policies, trial, origin)

@@ -44,15 +44,15 @@ class Imitation(NamedTuple):
         return count_weights(self.policy.weights)
 
 
-def imitate(glide: Glide, library: Library, design: Design, origin: Origin) -> Imitation:
-    generator = np.random.default_rng(origin.seed)
+def imitate(glide: Glide, library: Library, design: Design, seed: int) -> Imitation:
+    generator = np.random.default_rng(seed)
     training, validation, test = _split(library, generator)
     states = State._make(np.nan_to_num(library.samples[name], nan=1) for name in State._fields)
     commands = np.stack([library.samples[name] for name in Controls._fields], axis=-1)
     examples = Examples(np.asarray(_seen(states, sees=design.sees)), commands)
     scale = _scalings_for_feedback if design.bounded else _scalings_by_range
     scalings = scale(glide, jax.tree.map(lambda x: x[training], examples))
-    policy = Policy({}, *scalings, origin=origin, **design._asdict())
+    policy = Policy({}, *scalings, origin=Origin({}, 0), **design._asdict())
 
     def scaled(flights: Any) -> Examples:
         pairs = zip(examples, scalings, strict=True)
@@ -61,7 +61,7 @@ def imitate(glide: Glide, library: Library, design: Design, origin: Origin) -> I
             return _calmed(chosen, states.altitude[flights] - glide.terminal_altitude, generator)
         return jax.tree.map(np.vstack, chosen)
 
-    found = fit(scaled(training), scaled(validation), origin.seed, network=policy.network)
+    found = fit(scaled(training), scaled(validation), seed, network=policy.network)
     weights, errors, epochs = jax.device_get(found)
     policy = policy.with_weights(weights)
     guesses = np.stack(_commands(policy, jax.tree.map(lambda x: x[test], states)), axis=-1)

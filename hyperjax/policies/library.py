@@ -45,6 +45,10 @@ class Library(NamedTuple):
         return self.status == Status.OK
 
     @property
+    def infeasible(self) -> Any:
+        return self.starts_too_hot | (self.status == Status.INFEASIBLE)
+
+    @property
     def distance(self) -> Any:
         return self.samples["x"][:, -1] + self.samples["y"][:, -1]
 

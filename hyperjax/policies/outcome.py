@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hyperjax.files.atomic import make_folder, write_atomically
+from hyperjax.files.atomic import write_atomically
+from hyperjax.files.policy_folder import prepare_folder
 from hyperjax.files.results import history_dataset, save, strict_json
 from hyperjax.policies.imitation import Imitation
 from hyperjax.policies.library import Library
@@ -68,12 +69,12 @@ class Policies:
 
     def save(self, folder: str | Path) -> None:
         """Write each policy as safetensors, each library as NetCDF, and the summary as JSON."""
-        folder = make_folder(folder)
+        files = prepare_folder(Path(folder), recommended="recommended" in self.policies)
         for name, policy in self.policies.items():
-            policy.save(folder / f"{name}.safetensors")
+            policy.save(files[name])
         for name in self.libraries:
-            save(self.to_xarray(name), folder / f"{name}.nc")
-        write_atomically(folder / "summary.json", strict_json(self.summary(), indent=2).encode())
+            save(self.to_xarray(name), files[name])
+        write_atomically(files["summary"], strict_json(self.summary(), indent=2).encode())
 
     def plot(self) -> "Figure":
         from hyperjax.plots.policies import plot_policies

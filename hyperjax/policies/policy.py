@@ -53,10 +53,10 @@ INPUTS = {"altitude_and_speed": _altitude_and_speed, "fuller_state": _fuller_sta
 
 @dataclass(frozen=True)
 class Origin:
-    """What a policy was trained for. It plays no part in telling compiled programs apart."""
+    """What a policy was trained for."""
 
-    scenario: dict[str, Any] = field(compare=False, repr=False)
-    seed: int = field(compare=False, repr=False)
+    scenario: dict[str, Any] = field(hash=False, repr=False)
+    seed: int = field(repr=False)
 
 
 class Policy(eqx.Module):

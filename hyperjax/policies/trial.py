@@ -44,11 +44,12 @@ class Trial(NamedTuple):
     errors: Errors
     optimal: Any
     """The re-optimised X + Y; NaN where no optimum was found."""
+    infeasible: Any
     flown: dict[str, Flown]
 
     def unseen(self) -> "Trial":
-        """The random cases that have an optimum."""
-        wanted = (np.arange(len(self.optimal)) >= len(NAMED)) & ~np.isnan(self.optimal)
+        """The random cases that are not infeasible."""
+        wanted = (np.arange(len(self.optimal)) >= len(NAMED)) & ~self.infeasible
         trial = jax.tree.map(lambda x: x[wanted], self)
         return trial._replace(flown={name: trial.flown[name] for name in self.flown})
 
@@ -64,12 +65,13 @@ class Trial(NamedTuple):
         return {name: case(index) for index, name in enumerate(NAMED)}
 
     def marks(self, glide: Glide) -> dict[str, Any]:
-        _, optimal, flown = self.unseen()
+        _, optimal, _, flown = self.unseen()
         count = len(self.optimal) - len(NAMED)
         controllers = {name: _marks(glide, x, optimal) for name, x in flown.items() if len(optimal)}
         return {
             "flights": count,
-            "without_optimum": count - len(optimal),
+            "infeasible": count - len(optimal),
+            "unsolved": int(np.isnan(optimal).sum()),
             "controllers": controllers,
         }
 
@@ -79,7 +81,7 @@ def _marks(glide: Glide, flown: Flown, optimal: Any) -> dict[str, Any]:
     cool = ~(flown.peak_heat > (1 + HEAT_SLACK) * glide.heat_limit)
     miss = abs(flown.final_altitude - glide.terminal_altitude)
     return {
-        "share_of_optimum": float(np.mean(np.nan_to_num(flown.distance) / optimal)),
+        "share_of_optimum": float(np.nanmean(np.nan_to_num(flown.distance) / optimal)),
         "share_within_limits": float(np.mean(cool & (miss <= ALTITUDE_SLACK))),
         "failed": int(np.isnan(flown.distance).sum()),
         "worst_heat_mw_m2": float(np.fmax.reduce(flown.peak_heat) / 1e6),

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from hyperjax.environment.atmosphere import atmosphere
-from hyperjax.errors import InputError, unknown
+from hyperjax.errors import FlightError, InputError, unknown
 from hyperjax.learning.learner import Learner
 from hyperjax.learning.training import Training, train
-from hyperjax.model import Number, declared, fetched, is_traced
+from hyperjax.model import Number, declared, fetched, refuse_tracing
 from hyperjax.parameters import CRUISE_LEARNER, LEARNER, MODES, Parameters
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_environment import CruiseEnvironment
@@ -19,6 +19,7 @@ from hyperjax.scenarios.cruise_search import best_plan, checked_layout, horizon_
 from hyperjax.scenarios.record import simulate
 from hyperjax.search.problem import Found
 from hyperjax.search.pso import PSO
+from hyperjax.status import Status
 
 
 class DDPG(Learner):
@@ -68,8 +69,7 @@ def cruise_environment(
         raise InputError(
             "cruise_environment takes a hyperjax.Cruise, and a hyperjax.DDPG as method."
         )
-    if is_traced((cruise, method, horizon)):
-        raise InputError("DDPG cannot run under jit, vmap or grad. Loop over the cases.")
+    refuse_tracing("DDPG", cruise, method, horizon)
     if mode not in MODES:
         raise unknown("mode", mode, MODES)
     segments = checked_layout(segments, horizon)
@@ -77,6 +77,8 @@ def cruise_environment(
     # A swarm finds the best fixed flight, which sets only the horizon and the altitude to hold.
     plan, _ = best_plan(cruise, "fixed", PSO(), segments, horizon, 0, lambda _: None)
     fixed = fetched(simulate(plan.applied_to(cruise, "fixed"), throw=False))
+    if fixed.status == Status.ALREADY_ENDED:
+        raise FlightError(fixed.explain(), Status.ALREADY_ENDED.label)
     start = fetched(level_start(cruise))
     own = fetched(simulate(start.unchecked(deflection=np.float64(0)), throw=False))
     if own.ok:

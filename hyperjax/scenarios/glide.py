@@ -15,7 +15,7 @@ from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
 from hyperjax.functions import Signature
 from hyperjax.maths import clip
-from hyperjax.model import Number, declared
+from hyperjax.model import Number, declared, fetched
 from hyperjax.parameters import GLIDE, Parameters
 from hyperjax.scenarios.free_flight import FreeFlight
 from hyperjax.scenarios.scenario import layer_guards, vehicle_field
@@ -86,6 +86,11 @@ class Glide(FreeFlight):
     @property
     def terminal_speed(self) -> Array:
         return self.terminal_mach * atmosphere(self.terminal_altitude).sound_speed
+
+    def under(self, feedback: Callable[[Array, State], Controls] | None) -> "Glide":
+        """The glide with feedback in the place of its controls, schedules included."""
+        firsts = {name: fetched(x(0.0)) for name, x in self.schedules().items()}
+        return self.replace(feedback=feedback, **firsts)
 
     def start(self) -> tuple[Node, Any]:
         state, scale = self.first_state(

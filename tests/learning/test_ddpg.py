@@ -1,12 +1,14 @@
 from itertools import pairwise
 from pathlib import Path
 
+import equinox as eqx
 import jax
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import hyperjax as hj
+from hyperjax.learning.checkpoint import Checkpoint
 from hyperjax.learning.networks import count_weights
 from hyperjax.learning.replay import Replay
 from tests.probe import LEARNER, Probe
@@ -15,7 +17,7 @@ STARTS = np.array([[-1.0, 0], [1.0, 0]])
 
 
 def values(training):
-    return np.asarray(training.value(STARTS, training.act(STARTS)))
+    return [training.value((0, sign, None)) for sign in (-1.0, 1.0)]
 
 
 @pytest.mark.parametrize(
@@ -88,6 +90,30 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     training = hj.train(Probe(aim=0.5), LEARNER, checkpoint=path, report=stages.append)
     assert stages[0].startswith("Episode 64 of") and np.isfinite(training.rewards).all()
     assert training.rewards[-100:].mean() > training.rewards[:48].mean() + 0.2
+
+
+def test_a_checkpoint_sees_static_fields(tmp_path):
+    class Named(Probe):
+        name: str = eqx.field(static=True)
+
+        def __init__(self, name):
+            self.rules, self.name = Probe().rules, name
+
+    path = tmp_path / "run.safetensors"
+    Checkpoint(path, LEARNER, Named("one"), 0).save({})
+    with pytest.raises(hj.InputError, match="name is 'one', not 'other'"):
+        Checkpoint(path, LEARNER, Named("other"), 0).resumed({})
+
+
+def test_a_faulty_environment_is_named():
+    class Flat(Probe):
+        def observe(self, state):
+            return state[1]
+
+    with pytest.raises(hj.InputError, match="observe must return a vector"):
+        hj.train(Flat(), LEARNER)
+    with pytest.raises(hj.InputError, match="not finite in episode 1"):
+        hj.train(Probe(aim=np.nan), LEARNER)
 
 
 def test_the_published_networks():

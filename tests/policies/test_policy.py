@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import equinox as eqx
@@ -11,6 +12,7 @@ import hyperjax as hj
 from hyperjax.cli.main import app
 from hyperjax.policies.cases import NAMED
 from hyperjax.policies.improvement import fly_coarsely
+from hyperjax.policies.policy import Origin
 from hyperjax.policies.trial import Flown, Trial
 
 DATA = Path(__file__).parents[1] / "data"
@@ -79,12 +81,30 @@ def test_a_trial_counts_failures_against_a_controller_and_sets_infeasible_cases_
         return np.r_[np.ones(len(NAMED)), random]
 
     nan = np.nan
-    distance, heat = cases(90, 80, 70, nan, 1), cases(5.04e6, 5.06e6, 1, nan, 9e9)
-    flown = Flown(distance, distance, heat, cases(44.1e3, 45e3, 46.1e3, nan, 0), 0 * distance)
-    marks = Trial(None, cases(100, 100, 100, 100, nan), {"it": flown}).marks(hj.Glide())
-    assert (marks["flights"], marks["without_optimum"]) == (5, 1)
-    figures = list(marks["controllers"]["it"].values())
-    assert figures == pytest.approx([0.6, 0.25, 1, 5.06, 1100, 0])
+    distance, heat = cases(90, 80, 70, nan, 1, 1), cases(5.04e6, 5.06e6, 1, nan, 1, 9e9)
+    ends = cases(44.1e3, 45e3, 46.1e3, nan, 45e3, 0)
+    flown = {"it": Flown(distance, distance, heat, ends, 0 * distance)}
+    marks = Trial(None, cases(100, 100, 100, 100, nan, nan), heat == 9e9, flown).marks(hj.Glide())
+    assert (marks["flights"], marks["infeasible"], marks["unsolved"]) == (6, 1, 1)
+    assert list(marks["controllers"]["it"].values()) == pytest.approx([0.6, 0.4, 1, 5.06, 1100, 0])
+
+
+def test_a_policy_keeps_its_origin_through_jit(policy):
+    copy, other = jax.jit(lambda x: x), replace(policy, origin=Origin({"bank_deg": 0}, 0))
+    assert copy(policy).origin == policy.origin != copy(other).origin == other.origin
+
+
+def test_a_policy_takes_the_place_of_schedules(policy):
+    glide = hj.Glide(wing_sweep=hj.Schedule([0, 9], [1.2, 1.3])).under(policy)
+    assert glide.wing_sweep == 1.2 and glide.feedback is not None
+
+
+def test_a_folder_never_mixes_two_trainings(tmp_path):
+    (tmp_path / "recommended.safetensors").write_text("older")
+    done = CliRunner().invoke(
+        app, ["policy", "glide", "--improvements", "0", "--out", str(tmp_path)]
+    )
+    assert done.exit_code == 2 and "another training" in done.output
 
 
 @pytest.mark.parametrize(
@@ -106,3 +126,5 @@ def test_bad_calls_are_refused_at_once():
         hj.train_policies(hj.Cruise())
     with pytest.raises(hj.InputError, match="flights is 0"):
         hj.train_policies(hj.Glide(), flights=0)
+    with pytest.raises(hj.InputError, match="no set duration"):
+        hj.train_policies(hj.Glide(duration=3800))

@@ -19,7 +19,8 @@ def environment():
 
 
 def test_random_episodes_fly_as_their_schedules_do_and_sum_to_the_papers_reward(environment):
-    step, generator, feasible = jax.jit(environment.step), np.random.default_rng(0), 0
+    step = jax.jit(lambda state, action: environment.step(state, action))
+    generator, feasible = np.random.default_rng(0), 0
     for spread in np.geomspace(0.1, 3, 12):
         state, states, total, ended = environment.reset(jax.random.key(0)), [], 0, False
         for _ in range(environment.steps):
@@ -55,12 +56,15 @@ def test_it_passes_gymnasiums_checker(environment):
 def test_the_hybrid_schedule_nears_the_bound(tmp_path):
     best = hj.optimize(hj.Cruise(), method="ddpg")
     assert 3074.39e3 - 5e3 < best.range < 3074.39e3
-    assert best.training.environment.actions == 42
+    environment = best.training.environment
+    assert environment.actions == 42
+    expected = best.training.value(environment.reset(jax.random.key(0)))
+    assert float(expected) == pytest.approx(100 * (float(best.range) / BASELINE - 1), abs=0.3)
     assert float(best.range) == pytest.approx(best.progress[-1], abs=1)
 
     best.save(tmp_path / "best.nc")
     np.testing.assert_array_equal(hj.load(tmp_path / "best.nc").reward, best.training.rewards)
-    assert hj.simulate(hj.read_scenario(tmp_path / "best.nc")).range == pytest.approx(best.range)
+    assert hj.simulate(hj.read_scenario(tmp_path / "best.nc")).range == pytest.approx(float(best.range))
     best.save(tmp_path / "best.csv")
     assert len((tmp_path / "best.csv").read_text().splitlines()) == 502
     assert best.plot().axes[-2].get_ylabel() == "reward"
@@ -89,6 +93,8 @@ def test_a_killed_command_resumes_to_the_same_result(command, cache_folder, tmp_
 def test_misuse_is_named(tmp_path):
     with pytest.raises(hj.InputError, match="Use collocation for a glide"):
         hj.optimize(hj.Glide(), method="ddpg")
+    with pytest.raises(hj.FlightError, match="needs fuel"):
+        hj.optimize(hj.Cruise().replace(fuel_mass=0), method="ddpg")
     with pytest.raises(hj.InputError, match="only to DDPG"):
         hj.optimize(hj.Cruise(), checkpoint=tmp_path / "run.safetensors")
     with pytest.raises(hj.InputError, match="cannot run under jit"):
