@@ -1,5 +1,7 @@
 """A training run on disk, from which it goes on to the same result."""
 
+import math
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +23,9 @@ class Checkpoint:
         self, path: str | Path, learner: Learner, environment: Environment, seed: int
     ) -> None:
         self.path = check_destination(path, SUFFIXES)
-        settings = {name: getattr(learner, name) for name in Learner.__dataclass_fields__}
+        settings = {field.name: getattr(learner, field.name) for field in fields(Learner)}
         self.details = {
-            "settings": {k: np.asarray(x).item() for k, x in settings.items() if k != "parameters"},
+            "settings": {k: np.asarray(x).item() for k, x in settings.items()},
             "scenario": environment.describe(),
             "seed": seed,
         }
@@ -48,5 +50,5 @@ class Checkpoint:
 def _same(then: Any, now: Any) -> bool:
     """A computed number may differ in its last digits on another machine."""
     if isinstance(then, float) and isinstance(now, float):
-        return bool(np.isclose(then, now, rtol=1e-9, atol=0))
+        return math.isclose(then, now, rel_tol=1e-9)
     return bool(then == now)

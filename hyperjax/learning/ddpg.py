@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array
 
 from hyperjax.errors import InputError
-from hyperjax.learning.environment import Environment, View, view
+from hyperjax.learning.environment import Environment, view
 from hyperjax.learning.learner import Learner
-from hyperjax.learning.networks import Actor, Weights
-from hyperjax.learning.optimiser import descended, first_moments
+from hyperjax.learning.networks import Weights
 from hyperjax.learning.replay import Replay
+from hyperjax.learning.update import Network, Transition, untrained, updated
 from hyperjax.maths import choose
 from hyperjax.programs import program, returned_by_programs
 from hyperjax.status import first_that_applies
@@ -29,23 +28,6 @@ class Stop(enum.IntEnum):
     EPISODES = 1
     TARGET = 2
     SETTLED = 3
-
-
-@returned_by_programs
-class Transition(NamedTuple):
-    observation: Array
-    action: Array
-    used: Array
-    reward: Array
-    ended: Array
-    after: View
-
-
-@returned_by_programs
-class Network(NamedTuple):
-    weights: Weights
-    target: Weights
-    moments: Any
 
 
 @returned_by_programs
@@ -84,8 +66,8 @@ def begin(learner: Learner, environment: Environment, seed: Array) -> Run:
     episodes = learner.rounds * learner.environments
     states = jax.tree.map(lambda x: jnp.repeat(jnp.asarray(x)[None], environment.steps, 0), state)
     return Run(
-        actor=_untrained(actor.init(actor_key, seen.observation)),
-        critic=_untrained(critic.init(critic_key, seen.observation, seen.used)),
+        actor=untrained(actor.init(actor_key, seen.observation)),
+        critic=untrained(critic.init(critic_key, seen.observation, seen.used)),
         replay=Replay.empty(row, min(learner.replay, episodes * environment.steps)),
         best=Best(jnp.full((), -jnp.inf, float), states),
         rewards=jnp.full(episodes, jnp.nan, float),
@@ -94,10 +76,6 @@ def begin(learner: Learner, environment: Environment, seed: Array) -> Run:
         updates=zero,
         stop=zero,
     )
-
-
-def _untrained(weights: Weights) -> Network:
-    return Network(weights, weights, first_moments(weights))
 
 
 @program
@@ -132,7 +110,7 @@ def _round(learner: Learner, environment: Environment, key: Array, run: Run) -> 
 
     def update(index: Array, networks: tuple[Network, Network]) -> tuple[Network, Network]:
         batch = replay.sample(jax.random.fold_in(update_key, index), learner.batch)
-        return _update(learner, rate, outlier, batch, *networks)
+        return updated(learner, rate, outlier, batch, *networks)
 
     actor, critic = jax.lax.fori_loop(run.updates, updates, update, (run.actor, run.critic))
     run = Run(
@@ -180,51 +158,6 @@ def _episode(
         return (after, going & ~ended, wander), (transition, going, after)
 
     return jax.lax.scan(step, (environment.reset(reset_key), True, shocks[0]), shocks[1:])[1]
-
-
-def _update(
-    learner: Learner,
-    rate: Array,
-    outlier: Array,
-    batch: Transition,
-    actor: Network,
-    critic: Network,
-) -> tuple[Network, Network]:
-    policy, _ = learner.networks(batch.action.shape[-1])
-
-    seen = View(batch.observation, batch.used)
-    later = worth(
-        learner, critic.target, batch.after, policy.apply(actor.target, batch.after.observation)
-    )
-    wanted = batch.reward + jnp.where(batch.ended, 0, jnp.float32(learner.discount) * later)
-
-    def error(weights: Weights) -> Array:
-        # The slope of Huber's loss. That of optax's cancels to nothing when `outlier` is large.
-        miss = worth(learner, weights, seen, batch.action) - wanted
-        return jnp.mean(2 * jax.lax.stop_gradient(miss.clip(-outlier, outlier)) * miss)
-
-    critic = _descend(learner, critic, error, rate * learner.critic_rate)
-
-    def regret(weights: Weights) -> Array:
-        drive: Any = policy.apply(weights, seen.observation, method=Actor.drive)
-        saturation = jnp.float32(learner.saturation) * jax.nn.relu(abs(drive) - 2) ** 2
-        return (
-            saturation.mean(0).sum() - worth(learner, critic.weights, seen, jnp.tanh(drive)).mean()
-        )
-
-    return _descend(learner, actor, regret, rate * learner.actor_rate), critic
-
-
-def worth(learner: Learner, critic: Weights, seen: View, action: Any) -> Any:
-    shown = action * seen.used if learner.hide_unused else action
-    return learner.networks(action.shape[-1])[1].apply(critic, seen.observation, shown)
-
-
-def _descend(learner: Learner, network: Network, loss: Any, rate: Array) -> Network:
-    rate, l2, share = (jnp.float32(x) for x in (rate, learner.l2, learner.soft_update))
-    slopes = jax.tree.map(lambda g, w: g + l2 * w, jax.grad(loss)(network.weights), network.weights)
-    weights, moments = descended(network.weights, slopes, network.moments, rate)
-    return Network(weights, optax.incremental_update(weights, network.target, share), moments)
 
 
 def _stop(learner: Learner, run: Run) -> Array:

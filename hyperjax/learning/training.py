@@ -18,6 +18,7 @@ from hyperjax.learning.ddpg import WINDOW, Run, Stop
 from hyperjax.learning.environment import Environment, check_sizes, view
 from hyperjax.learning.learner import Learner
 from hyperjax.learning.networks import count_weights
+from hyperjax.learning.update import worth
 from hyperjax.model import refuse_tracing
 from hyperjax.parameters import MAX_SEED
 
@@ -51,7 +52,7 @@ class Training(eqx.Module):
     def value(self, state: Any) -> Any:
         """The last critic's estimate of the reward to come from a state, under the last actor."""
         seen = view(self.environment, state)
-        return ddpg.worth(self.learner, self.run.critic.weights, seen, self.act(seen.observation))
+        return worth(self.learner, self.run.critic.weights, seen, self.act(seen.observation))
 
     def summary(self) -> dict[str, Any]:
         return {

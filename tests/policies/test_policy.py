@@ -33,6 +33,13 @@ def test_a_policy_of_format_1_still_gives_its_commands(policy):
     assert all(x.dtype == np.float32 for x in jax.tree.leaves(policy.weights))
 
 
+def test_a_library_of_format_1_still_opens():
+    library = hj.load(DATA / "library-format-1.nc")
+    assert library.alpha.dims == ("flight", "sample") and library.alpha.units == "rad"
+    np.testing.assert_allclose(library.altitude[0, [0, -1]], [80e3, 45e3])
+    assert hj.read_scenario(DATA / "library-format-1.nc").heat_limit == 2.8e6
+
+
 def test_a_saved_policy_reloads_to_the_same_commands(policy, tmp_path):
     policy.save(tmp_path / "again.safetensors")
     again = hj.load_policy(tmp_path / "again.safetensors")

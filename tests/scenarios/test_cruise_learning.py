@@ -64,7 +64,9 @@ def test_the_hybrid_schedule_nears_the_bound(tmp_path):
 
     best.save(tmp_path / "best.nc")
     np.testing.assert_array_equal(hj.load(tmp_path / "best.nc").reward, best.training.rewards)
-    assert hj.simulate(hj.read_scenario(tmp_path / "best.nc")).range == pytest.approx(float(best.range))
+    assert hj.simulate(hj.read_scenario(tmp_path / "best.nc")).range == pytest.approx(
+        float(best.range)
+    )
     best.save(tmp_path / "best.csv")
     assert len((tmp_path / "best.csv").read_text().splitlines()) == 502
     assert best.plot().axes[-2].get_ylabel() == "reward"
