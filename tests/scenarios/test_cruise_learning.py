@@ -73,7 +73,7 @@ def test_the_hybrid_schedule_nears_the_bound(tmp_path):
 
 
 def test_a_killed_command_resumes_to_the_same_result(command, cache_folder, tmp_path):
-    learn = ["optimize", "cruise", "--mode", "varying", "--method", "ddpg", "--episodes", "5000"]
+    learn = ["optimize", "cruise", "--mode", "varying", "--method", "ddpg"]
     resume = [*learn, "--json", "--checkpoint", tmp_path / "run.safetensors"]
     with subprocess.Popen(
         [sys.executable, "-m", "hyperjax", *resume],
