@@ -60,6 +60,11 @@ def origin() -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "versions": json.dumps(versions)}
 
 
+def refuse_newer(path: str | Path, format_version: int) -> None:
+    if format_version > FORMAT_VERSION:
+        raise InputError(f"{path} was saved by a newer hyperjax. Upgrade to open it.")
+
+
 def strict_json(summary: dict[str, Any], indent: int | None = None) -> str:
     """A number that is not finite becomes null."""
     return json.dumps(json.loads(json.dumps(summary), parse_constant=lambda _: None), indent=indent)
@@ -101,8 +106,7 @@ def load(path: str | Path) -> "xr.Dataset":
         raise InputError(f"{path} is damaged, or is not a NetCDF result.") from None
     if "format_version" not in stored.attrs or not {"scenario", "problem"} & stored.attrs.keys():
         raise InputError(f"{path} was not saved by hyperjax.")
-    if stored.attrs["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{path} was saved by a newer hyperjax. Upgrade to open it.")
+    refuse_newer(path, stored.attrs["format_version"])
     if "scenario" not in stored.attrs:
         return stored
     by_key = {key: q for key, q in QUANTITIES_BY_KEY.items() if key in stored.variables}

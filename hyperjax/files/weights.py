@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import check_destination, write_atomically
-from hyperjax.files.results import FORMAT_VERSION, origin
+from hyperjax.files.results import origin, refuse_newer
 
 SUFFIXES = (".safetensors",)
 
@@ -38,8 +38,7 @@ def load_arrays(path: str | Path, kind: str, *names: str) -> tuple[dict[str, Any
             metadata = file.metadata() or {}
             if metadata.get("kind") != kind:
                 raise InputError(f"{path} is not a {kind} that hyperjax saved.")
-            if int(metadata["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{path} was saved by a newer hyperjax. Upgrade to open it.")
+            refuse_newer(path, int(metadata["format_version"]))
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             return arrays, {name: json.loads(metadata[name]) for name in names}
     except (safetensors.SafetensorError, OSError, KeyError, json.JSONDecodeError):
