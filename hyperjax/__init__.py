@@ -16,6 +16,12 @@ else:
     os.environ["JAX_ENABLE_X64"] = "1"
 
 _EXPORTS = {
+    "analysis.fit": ["Fit", "fit"],
+    "analysis.robust": ["RobustOptimum", "optimize_robust"],
+    "analysis.sensitivity": ["Sensitivity", "sensitivity"],
+    "analysis.sobol": ["SobolIndices", "sobol_indices"],
+    "analysis.sweep": ["plot_sweep", "sweep"],
+    "analysis.uncertainty": ["Uncertainty", "uncertainty"],
     "collocation.mesh": ["Mesh"],
     "collocation.method": ["Collocation"],
     "collocation.problem": ["Constraint", "Phase", "Problem", "Variable"],
@@ -23,7 +29,7 @@ _EXPORTS = {
     "collocation.solve": ["solve"],
     "environment.atmosphere": ["atmosphere"],
     "errors": ["FlightError", "InputError"],
-    "files.results": ["load"],
+    "files.results": ["load", "save"],
     "flight.equations": ["State"],
     "flight.schedule": ["Schedule"],
     "learning.environment": ["Environment"],

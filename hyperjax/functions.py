@@ -70,6 +70,21 @@ class _Trace:
     structure: Any
     identity: int
     digest: str
+    signature: Signature = field(compare=False, repr=False)
+
+    def __reduce__(self) -> Any:
+        """A jaxpr cannot be pickled, so another process records the function again."""
+        return _retraced, (self.function, self.signature, self.digest)
+
+
+def _retraced(function: Callable[..., Any], signature: Signature, digest: str) -> _Trace:
+    trace = _snapshot(function, signature).trace
+    if trace.digest != digest:
+        raise InputError(
+            f"The {signature.role} function no longer computes what it did when it was given. "
+            "Build the vehicle or scenario again."
+        )
+    return trace
 
 
 class _Snapshot(eqx.Module):
@@ -104,5 +119,5 @@ def _snapshot(function: Callable[..., Any], signature: Signature) -> _Snapshot:
     digest = hashlib.sha256(str(closed.jaxpr).encode())
     for constant in jax.tree.leaves(known):
         digest.update(constant.tobytes())
-    trace = _Trace(function, closed.jaxpr, known, structure, id(function), digest.hexdigest())
-    return _Snapshot(traced, trace)
+    identity = (id(function), digest.hexdigest())
+    return _Snapshot(traced, _Trace(function, closed.jaxpr, known, structure, *identity, signature))

@@ -229,3 +229,8 @@ METHODS = {
 }
 """Each method's name, and that of its public class."""
 DEFAULT_METHODS = {"cruise": "gradient", "glide": "collocation", "shuttle": "collocation"}
+
+MAX_CASES, MAX_HISTORY_POINTS = 50_000_000, 25_000_000
+SAMPLES, ROBUST_SAMPLES, MAX_ROBUST_SAMPLES = 1024, 64, 16_384
+TAIL = Parameter("tail", ONE, "the worst share of a dispersion", 1, high=1, positive=True)
+SAMPLINGS = ("sobol", "random")

@@ -9,9 +9,9 @@ import functools
 import hashlib
 import os
 import re
+import threading
 import time
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,12 +20,13 @@ import numpy as np
 
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import write_atomically
+from hyperjax.files.results import origin
 from hyperjax.model import is_traced
 
 LOADING_EVENT = "/hyperjax/compile/load_program"
-_LIBRARIES = ("jax", "jaxlib", "diffrax", "equinox", "evosax", "flax", "optax", "numpy")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _folder: Path | None = None
+_one_thread_traces = threading.RLock()
 
 Record = TypeVar("Record", bound=type)
 
@@ -48,7 +49,9 @@ def program(function: Callable[..., Any]) -> Callable[..., Any]:
         leaves, structure = jax.tree.flatten(arguments)
         leaves = [np.asarray(leaf) for leaf in leaves]
         shapes = tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves)
-        return _kept(_folder, function, structure, shapes, tuple(settings.items()))(*leaves)
+        with _one_thread_traces:
+            kept = _kept(_folder, function, structure, shapes, tuple(settings.items()))
+        return kept(*leaves)
 
     return call
 
@@ -61,7 +64,7 @@ def returned_by_programs(record: Record) -> Record:
 @functools.cache
 def _kept(folder: Path, function: Any, structure: Any, shapes: Any, settings: Any) -> Any:
     start = time.time()
-    signature = re.sub(r" at 0x\w+", "", f"{function.__qualname__} {structure} {shapes} {settings}")
+    signature = without_addresses(f"{function.__qualname__} {structure} {shapes} {settings}")
     path = folder / f"{hashlib.sha256((_fingerprint() + signature).encode()).hexdigest()}.program"
     serialised = _read(path)
     if serialised is None:
@@ -90,8 +93,16 @@ def _read(path: Path) -> bytes | None:
 @functools.cache
 def _fingerprint() -> str:
     """Everything but its arguments on which a traced program depends."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     switches = sorted(item for item in os.environ.items() if item[0].startswith(("JAX_", "EQX_")))
-    versions = [version(library) for library in _LIBRARIES]
-    source_digest = hashlib.sha256(b"".join(sources)).hexdigest()
-    return f"{source_digest} {versions} {switches} {jax.default_backend()}"
+    return f"{source_digest()} {origin()} {switches} {jax.default_backend()}"
+
+
+@functools.cache
+def source_digest() -> str:
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def without_addresses(text: str) -> str:
+    """The text of an object, less what differs from one process to the next."""
+    return re.sub(r" at 0x\w+", "", text)

@@ -4,6 +4,7 @@ Python sees SI and radians. Files, flags and JSON see a quantity's `key`, which 
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,16 @@ MEGAWATT_PER_SQUARE_METRE = Unit("mw_m2", "MW/m²", 1e6, "W/m²")
 NEWTON_SECOND_PER_KILOGRAM = Unit("n_s_kg", "N s/kg")
 SECOND_OF_IMPULSE = Unit("s", "s", STANDARD_GRAVITY, "N s/kg")
 
+UNITS = {
+    unit.symbol or "1": unit
+    for unit in (
+        *(ONE, SECOND, METRE, KILOMETRE, FOOT, SQUARE_METRE, METRE_PER_SECOND, KILOGRAM),
+        *(KILOGRAM_PER_SECOND, NEWTON, KILONEWTON, RADIAN, DEGREE, DEGREE_PER_SECOND),
+        *(MEGAWATT_PER_SQUARE_METRE, NEWTON_SECOND_PER_KILOGRAM),
+    )
+}
+"""By their symbols."""
+
 
 @dataclass(frozen=True)
 class Quantity:
@@ -75,6 +86,17 @@ class Quantity:
     def show(self, value: Any, digits: int = 6) -> str:
         """An SI value as text in this quantity's unit."""
         return f"{self.from_si(float(value)):.{digits}g} {self.unit.symbol}".rstrip()
+
+
+def by_key(quantities: Iterable[Quantity]) -> dict[str, Quantity]:
+    """Each quantity in each unit that suits it, as `altitude_m` and `altitude_ft`."""
+    spellings = (
+        Quantity(quantity.name, unit, quantity.description)
+        for quantity in quantities
+        for unit in UNITS.values()
+        if unit.si_symbol == quantity.unit.si_symbol
+    )
+    return {spelling.key: spelling for spelling in spellings}
 
 
 QUANTITIES = {

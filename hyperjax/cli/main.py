@@ -6,9 +6,12 @@ from typing import Annotated, Any
 import typer
 
 import hyperjax
-from hyperjax.cli.optimize import optimize
-from hyperjax.cli.options import Json, Out, Plot, Settings, Source
+from hyperjax.cli.gradients import fit, robust, sensitivity
+from hyperjax.cli.optimize_options import method_options, taking_optimize_options
+from hyperjax.cli.options import Json, Out, Plot, Seed, Settings, Source
+from hyperjax.cli.policy_report import policy_tables
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
+from hyperjax.cli.sweeps import sobol, sweep, uncertainty
 from hyperjax.errors import InputError
 from hyperjax.files.policy_folder import prepare_folder
 from hyperjax.files.scenario_file import scenario_spec, template
@@ -71,7 +74,37 @@ def simulate(
         run(spec, Outputs(out, plot, as_json), fly, *(["load_policy"] if policy else []))
 
 
-app.command()(optimize)
+@app.command()
+@taking_optimize_options
+def optimize(
+    scenario: Source,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(help="For ddpg: keep the run in this .safetensors file, and resume from it."),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Random seed, for pso, cmaes and ddpg.")] = 0,
+    settings: Settings = None,
+    out: Out = None,
+    plot: Plot = None,
+    as_json: Json = False,
+    **optimising: Any,
+) -> None:
+    """Find the longest cruise, the furthest glide or the shuttle's highest latitude.
+
+    A control that is set is the starting guess.
+    """
+
+    def search(scenario: Any, report: Report) -> Any:
+        return hyperjax.optimize(scenario, seed=seed, report=report, **options())
+
+    with exit_on_failure(as_json):
+        spec = scenario_spec(scenario, settings or [])
+        method, options = method_options(spec.kind, optimising | {"checkpoint": checkpoint})
+        run(spec, Outputs(out, plot, as_json), search, method, "optimize")
+
+
+for command in (sweep, sensitivity, uncertainty, sobol, robust, fit):
+    app.command()(command)
 
 
 @app.command()
@@ -81,7 +114,7 @@ def policy(
     improvements: Annotated[
         int, typer.Option(help="Gradient steps of the recommended policy; 0 leaves it out.")
     ] = IMPROVEMENTS,
-    seed: Annotated[int, typer.Option(help="Random seed.")] = 0,
+    seed: Seed = 0,
     settings: Settings = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save the policies and libraries here.")
@@ -103,7 +136,7 @@ def policy(
         spec = scenario_spec(scenario, settings or [])
         if spec.kind != "glide":
             raise InputError(f"Policies are trained for a glide, and this scenario is {spec.kind}.")
-        run(spec, Outputs(out, plot, as_json, prepare), train, "train_policies")
+        run(spec, Outputs(out, plot, as_json, policy_tables, prepare), train, "train_policies")
 
 
 @app.command()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hyperjax.cli.variations import DISTRIBUTIONS
 from hyperjax.parameters import SCENARIOS
 
 Source = Annotated[
@@ -19,6 +20,17 @@ Settings = Annotated[
         "--set", metavar="NAME=VALUE", help="Change a number; `hyperjax init` lists them."
     ),
 ]
-Out = Annotated[Path | None, typer.Option(help="Save the result as .nc, or its history as .csv.")]
-Plot = Annotated[Path | None, typer.Option(help="Draw the flight as .png, .svg or .pdf.")]
+Out = Annotated[Path | None, typer.Option(help="Save the result as .nc or .csv.")]
+Plot = Annotated[Path | None, typer.Option(help="Draw the result as .png, .svg or .pdf.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+Seed = Annotated[int, typer.Option(help="Random seed.")]
+Optimize = Annotated[
+    bool, typer.Option("--optimize", help="Study the optimum, by the options that follow.")
+]
+Uncertain = Annotated[
+    list[str], typer.Option("--vary", metavar="NAME=DISTRIBUTION", help=f"{DISTRIBUTIONS}.")
+]
+Samples = Annotated[int, typer.Option(help="How many to draw.")]
+Correlate = Annotated[
+    list[str] | None, typer.Option(metavar="NAME,NAME=VALUE", help="Correlate two distributions.")
+]

@@ -1,16 +1,17 @@
 """Results as tables for people, or as JSON for programs."""
 
 import bisect
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 
-from hyperjax.cli.policy_report import policy_tables
 from hyperjax.cli.table import figure, new_table
 from hyperjax.files.results import strict_json
 from hyperjax.units import QUANTITIES_BY_KEY
 
+Tables = Callable[[dict[str, Any]], Iterable[Table]]
 _MOST_ROWS = 21
 _LABELS = {
     "evaluations": "flights tried",
@@ -23,26 +24,29 @@ def print_json(summary: dict[str, Any]) -> None:
     print(strict_json(summary))
 
 
-def print_tables(summary: dict[str, Any]) -> None:
-    console = Console(markup=False, highlight=False)
+def print_tables(summary: dict[str, Any], tables: Tables) -> None:
+    """A command's own `tables`, and then the summary's plain values."""
     numbers = new_table("", "", "", show_header=False)
-    schedules: dict[str, Any] = {}
     for key, value in summary.items():
         if isinstance(value, dict):
-            schedules |= {key: value} if "values" in value else {}
-        elif quantity := QUANTITIES_BY_KEY.get(key):
+            continue
+        if quantity := QUANTITIES_BY_KEY.get(key):
             numbers.add_row(quantity.description, figure(value), quantity.unit.symbol)
         elif key.endswith("_s"):
             numbers.add_row(_LABELS[key], f"{value:.3f}", "s")
         else:
-            text = f"{value:.3g}" if isinstance(value, float) else str(value)
-            numbers.add_row(_LABELS.get(key, key.replace("_", " ")), text)
-    if schedules:
-        console.print(_schedule_table(schedules, thinned="mesh" in summary))
-    tables = policy_tables(summary) if "trial" in summary else [_limit_table(summary["limits"])]
-    for table in tables:
+            text = figure(value, 7 if abs(value) > 1 else 3) if isinstance(value, float) else value
+            numbers.add_row(_LABELS.get(key, key.replace("_", " ")), str(text))
+    console = Console(markup=False, highlight=False)
+    for table in (*tables(summary), numbers):
         console.print(table)
-    console.print(numbers)
+
+
+def flight_tables(summary: dict[str, Any]) -> Iterator[Table]:
+    schedules = {key: x for key, x in summary.items() if isinstance(x, dict) and "values" in x}
+    if schedules:
+        yield _schedule_table(schedules, thinned="mesh" in summary)
+    yield _limit_table(summary["limits"])
 
 
 def _schedule_table(schedules: dict[str, Any], *, thinned: bool) -> Table:

@@ -14,7 +14,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 import hyperjax
 from hyperjax.cli.clock import Clock
-from hyperjax.cli.report import print_json, print_tables
+from hyperjax.cli.report import Tables, flight_tables, print_json, print_tables
 from hyperjax.errors import FlightError, InputError
 from hyperjax.files.atomic import check_destination, write_atomically
 from hyperjax.files.results import RESULT_SUFFIXES
@@ -32,6 +32,7 @@ class Outputs(NamedTuple):
     result: Path | None
     plot: Path | None
     as_json: bool
+    tables: Tables = flight_tables
     prepare: Callable[[Path], Iterable[Path]] = _one_file
     """Checks that `result` can be written, and returns the files that will be."""
 
@@ -52,9 +53,9 @@ def exit_on_failure(as_json: bool = False) -> Iterator[None]:
 def run(
     spec: ScenarioSpec, outputs: Outputs, work: Callable[[Any, Report], Any], *uses: str
 ) -> None:
-    """`work` turns the scenario into a flight or an optimum, and `uses` these public names."""
+    """`work` turns the scenario into a result, and `uses` these public names."""
     _check(outputs, spec)
-    gc.disable()  # Collections take a third of the time of importing and tracing, to no gain.
+    gc.set_threshold(2_000_000)  # Frequent collections take a third of importing and tracing.
     clock = Clock()
     with _progress() as report:
         with clock.importing():
@@ -71,7 +72,10 @@ def run(
             picture = io.BytesIO()
             result.plot().savefig(picture, format=outputs.plot.suffix[1:].lower(), dpi=130)
             write_atomically(outputs.plot, picture.getvalue())
-    (print_json if outputs.as_json else print_tables)(summary | clock.read())
+    if outputs.as_json:
+        print_json(summary | clock.read())
+    else:
+        print_tables(summary | clock.read(), outputs.tables)
     for path in filter(None, (outputs.result, outputs.plot)):
         typer.echo(f"Wrote {path}", err=True)
 

@@ -50,6 +50,12 @@ def solve(
     return solution
 
 
+def restated(solution: Solution, problem: Problem) -> Solution:
+    """The solution, as a function of a traced copy of its problem. Nothing is solved again."""
+    findings = _findings(problem, solution.iterate, solution.method.rule)
+    return Solution(problem, solution.method, findings, solution.progress, solution.iterate)
+
+
 def earlier(problem: Problem, start: Solution | None) -> tuple[Collocation, Iterate, Any] | None:
     """What a warm start takes from a solution."""
     if start is None:

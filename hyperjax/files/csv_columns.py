@@ -15,6 +15,8 @@ from hyperjax.files.text import read_text
 MAX_ROWS = 1_000_000
 _MAX_LINES_ABOVE_HEADER = 200
 _SEPARATORS = ",;\t| "
+_INFINITIES = ("inf", "infinity")
+_GAPS = ("", "nan", "na", "n/a", "#n/a")
 _COMMENT = re.compile(r"#(?!N/A$|\S+[!?]$)")  # Not a spreadsheet's error, such as #REF!
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -30,13 +32,18 @@ def plain_name(heading: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", heading.lower().replace("°", " deg")))
 
 
-def read_columns(path: Path, known: Collection[str]) -> Columns:
-    """Read the `known` columns. Others may hold remarks, but no numbers that could matter."""
+def read_columns(
+    path: Path, known: Collection[str], *, infinities: bool = False, gaps: bool = False
+) -> Columns:
+    """Read the `known` columns. Others may hold remarks, but no numbers that could matter.
+
+    With `gaps`, an empty cell is NaN.
+    """
     text = read_text(path)
     try:
         separator, header_line, names = _find_header(text, known, path)
         rows = (row for row in _rows(text, separator) if row[0] > header_line)
-        lines, cells = _body(rows, names, known, path)
+        lines, cells = _body(rows, names, known, gaps, path)
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}.") from None
 
@@ -50,7 +57,8 @@ def read_columns(path: Path, known: Collection[str]) -> Columns:
         elif not numbers_rows and any(np.isfinite(_number(cell)) for cell in column):
             raise InputError(f"{path}: {unknown('column', name, known)} Rename or delete it.")
     _check_decimal_mark(columns, lines, separator, path)
-    values = {name: _numbers(column, name, lines, path) for name, column in columns.items()}
+    special = _INFINITIES * infinities + _GAPS * gaps
+    values = {name: _numbers(cells, name, special, lines, path) for name, cells in columns.items()}
     return Columns(values, np.array(lines))
 
 
@@ -78,13 +86,19 @@ def _find_header(text: str, known: Collection[str], path: Path) -> tuple[str, in
     if not candidates:
         raise InputError(f"{path} has no header row that names any of: {', '.join(known)}.")
     _, line, separator, names = min(candidates, key=lambda candidate: candidate[:2])
+    if len(names) == 1 and not set(top.split("\n")[line - 1]) & set(",;|"):
+        separator = "\t"  # Under one lone heading, a comma can only be part of a number.
     return separator, line, names
 
 
 def _body(
-    rows: Iterator[tuple[int, list[str]]], names: list[str], known: Collection[str], path: Path
+    rows: Iterator[tuple[int, list[str]]],
+    names: list[str],
+    known: Collection[str],
+    gaps: bool,
+    path: Path,
 ) -> tuple[list[int], list[list[str]]]:
-    needed = 1 + max(index for index, name in enumerate(names) if name in known)
+    needed = 1 if gaps else 1 + max(index for index, name in enumerate(names) if name in known)
     lines, body = [], []
     for line, cells in rows:
         repeats_header = cells[0][:1].isalpha() and list(map(plain_name, cells)) == names
@@ -124,11 +138,14 @@ def _check_decimal_mark(
             )
 
 
-def _numbers(column: tuple[str, ...], name: str, lines: list[int], path: Path) -> np.ndarray:
+def _numbers(
+    column: tuple[str, ...], name: str, special: Collection[str], lines: list[int], path: Path
+) -> np.ndarray:
     numbers = np.fromiter(map(_number, column), float, len(column))
     for row in np.flatnonzero(~np.isfinite(numbers)):
-        found = f"'{column[row]}', not a finite number" if column[row] else "empty"
-        raise InputError(f"{path}, line {lines[row]}: {name} is {found}.")
+        if column[row].lower() not in special:
+            found = f"'{column[row]}', not a finite number" if column[row] else "empty"
+            raise InputError(f"{path}, line {lines[row]}: {name} is {found}.")
     return numbers
 
 

@@ -1,5 +1,7 @@
 """Saved results. In memory a Dataset is in SI units; on disk each name carries its own unit."""
 
+import functools
+import io
 import json
 from importlib.metadata import version
 from pathlib import Path
@@ -9,23 +11,30 @@ import numpy as np
 
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import check_destination, write_atomically
-from hyperjax.units import QUANTITIES, QUANTITIES_BY_KEY
+from hyperjax.units import QUANTITIES, UNITS, Quantity
 
 if TYPE_CHECKING:
     import xarray as xr
 
 FORMAT_VERSION = 1
 RESULT_SUFFIXES = (".nc", ".csv")
-_LIBRARIES = ("hyperjax", "jax", "jaxlib", "diffrax", "evosax", "flax", "optax", "numpy")
+_LIBRARIES = ("hyperjax", "jax", "jaxlib", "diffrax", "equinox", "evosax", "flax", "optax", "numpy")
 
 
-def variable(name: str, dimensions: Any, values: Any) -> tuple[Any, np.ndarray, dict[str, str]]:
-    quantity = QUANTITIES[name]
-    return (
-        dimensions,
-        np.asarray(values),
-        {"units": quantity.unit.si_symbol, "long_name": quantity.description},
-    )
+def variable(
+    quantity: Quantity | str, dimensions: Any, values: Any
+) -> tuple[Any, np.ndarray, dict[str, str]]:
+    quantity = QUANTITIES[quantity] if isinstance(quantity, str) else quantity
+    units = {"units": quantity.unit.si_symbol, "units_in_files": quantity.unit.symbol or "1"}
+    return dimensions, np.asarray(values), units | {"long_name": quantity.description}
+
+
+def quantity_of(values: "xr.DataArray") -> Quantity | None:
+    """What `variable` was given, if it made these values."""
+    if "units_in_files" not in values.attrs:
+        return None
+    unit = UNITS[values.attrs["units_in_files"]]
+    return Quantity(str(values.name), unit, values.attrs["long_name"])
 
 
 def history_dataset(
@@ -55,6 +64,7 @@ def solution_dataset(phases: list[dict[str, Any]], attributes: dict[str, Any]) -
     return xr.Dataset(variables, attrs=attributes | origin())
 
 
+@functools.cache
 def origin() -> dict[str, Any]:
     versions = {library: version(library) for library in _LIBRARIES}
     return {"format_version": FORMAT_VERSION, "versions": json.dumps(versions)}
@@ -71,27 +81,39 @@ def strict_json(summary: dict[str, Any], indent: int | None = None) -> str:
 
 
 def save(dataset: "xr.Dataset", path: str | Path) -> None:
+    """Write a result's Dataset as NetCDF (`.nc`) or CSV (`.csv`), with units in its names."""
     path = check_destination(path, RESULT_SUFFIXES)
-    stored = _in_file_units(dataset) if "scenario" in dataset.attrs else dataset
-    if path.suffix.lower() == ".csv":
-        content = (
-            stored.drop_dims(["iteration", "episode"], errors="ignore")
-            .to_pandas()
-            .to_csv()
-            .encode()
-        )
-    else:
-        content = bytes(stored.to_netcdf(engine="h5netcdf"))
-    write_atomically(path, content)
+    stored = _in_file_units(dataset)
+    write_atomically(path, _as_csv(stored) if path.suffix.lower() == ".csv" else _as_netcdf(stored))
 
 
 def _in_file_units(dataset: "xr.Dataset") -> "xr.Dataset":
-    stored = dataset.copy()
-    for name, values in dataset.variables.items():
-        quantity = QUANTITIES[str(name)]
-        attributes = values.attrs | {"units": quantity.unit.symbol or "1"}
-        stored[name] = (values.dims, quantity.from_si(values.data), attributes)
-    return stored.rename({name: QUANTITIES[str(name)].key for name in dataset.variables})
+    stored, keys = dataset.copy(), {}
+    for name in dataset.variables:
+        values = dataset[name]
+        if quantity := quantity_of(values):
+            numbers = quantity.from_si(values.data)
+            if name in dataset.coords and quantity.unit.in_si != 1:
+                numbers = np.vectorize(quantity.written, [float])(values.data)
+            attributes = {"units": quantity.unit.symbol or "1", "long_name": quantity.description}
+            stored[name], keys[name] = (values.dims, numbers, attributes), quantity.key
+    return stored.rename(keys)
+
+
+def _as_csv(stored: "xr.Dataset") -> bytes:
+    stored = stored.drop_dims(["iteration", "episode"], errors="ignore")
+    widest = max(stored.data_vars.values(), key=lambda values: values.ndim)
+    order = [*dict.fromkeys((*widest.dims, *stored.dims))]
+    rows = (stored if order else stored.expand_dims("case")).to_dataframe(order or None)
+    content = io.BytesIO()
+    rows.reset_index()[[*stored.coords, *stored.data_vars]].to_csv(content, index=False)
+    return content.getvalue()
+
+
+def _as_netcdf(stored: "xr.Dataset") -> bytes:
+    # Strings of any length are slow to write, and take 40 bytes each.
+    words = {name: {"dtype": "S1"} for name, values in stored.items() if values.dtype == object}
+    return bytes(stored.to_netcdf(engine="h5netcdf", encoding=words))
 
 
 def load(path: str | Path) -> "xr.Dataset":
@@ -107,11 +129,11 @@ def load(path: str | Path) -> "xr.Dataset":
     if "format_version" not in stored.attrs or not {"scenario", "problem"} & stored.attrs.keys():
         raise InputError(f"{path} was not saved by hyperjax.")
     refuse_newer(path, stored.attrs["format_version"])
-    if "scenario" not in stored.attrs:
-        return stored
-    by_key = {key: q for key, q in QUANTITIES_BY_KEY.items() if key in stored.variables}
-    dataset = stored.rename({key: quantity.name for key, quantity in by_key.items()})
-    for quantity in by_key.values():
-        values = dataset[quantity.name]
-        dataset[quantity.name] = variable(quantity.name, values.dims, quantity.to_si(values.data))
-    return dataset
+    dataset, names = stored.copy(), {}
+    for key, values in stored.variables.items():
+        if values.attrs.get("units") in UNITS and "long_name" in values.attrs:
+            unit = UNITS[values.attrs["units"]]
+            names[key] = str(key).removesuffix(f"_{unit.suffix}")
+            quantity = Quantity(names[key], unit, values.attrs["long_name"])
+            dataset[key] = variable(quantity, values.dims, quantity.to_si(values.data))
+    return dataset.rename(names)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hyperjax.plots.learning import draw_learning
-from hyperjax.plots.style import BLUE, draw_limit, shown, tidy
+from hyperjax.plots.style import BLUE, draw_near_limits, shown, tidy
 
 _COLUMNS = 3
 
@@ -36,10 +36,7 @@ def plot_history(
 def _draw(axes: Axes, values: xr.DataArray, limits: Sequence[float], across: str) -> None:
     unit, label = shown(values)
     axes.plot(values.time, values / unit, color=BLUE)
-    # A limit far beyond the values would flatten their curve.
-    reach = 3 * float(abs(values).max()) or math.inf
-    for limit in (x for x in limits if abs(x) < reach):
-        draw_limit(axes, limit / unit)
+    draw_near_limits(axes, values, limits)
     if len(axes.lines) > 1 and not axes.figure.legends:
         axes.figure.legend(handles=axes.lines[1:2], loc="outside upper right", frameon=False)
     tidy(axes, across, label)

@@ -1,6 +1,6 @@
 """A scenario's optimum by collocation, flown again through the simulator and judged."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
@@ -10,9 +10,9 @@ from jax import Array
 from hyperjax.collocation.method import MESH_TOLERANCE, Collocation
 from hyperjax.collocation.problem import Values
 from hyperjax.collocation.solution import Solution
-from hyperjax.collocation.solve import solve
+from hyperjax.collocation.solve import restated, solve
 from hyperjax.errors import FlightError
-from hyperjax.model import array_module, is_traced
+from hyperjax.model import Number, array_module, is_traced
 from hyperjax.programs import program
 from hyperjax.scenarios import cruise_control, glide_problem, shuttle_problem
 from hyperjax.scenarios.cruise import Cruise
@@ -36,44 +36,55 @@ def collocate(
     start: Solution | None,
     throw: bool,
     report: Callable[[str], None],
-) -> tuple[Flight, Array, dict[str, Array], Solution]:
-    """The flight, the optimum's status and results, and the solution behind them."""
-    for posed in _posings(scenario, method, mode, equal_ends, throw, report):
+) -> tuple[Flight, Array, dict[str, Array], Solution, float | None]:
+    """The flight, the optimum's status and results, and the solution and margin behind them."""
+    for margin in cruise_control.MARGINS if isinstance(scenario, Cruise) else [None]:
+        posed = _pose(scenario, method, mode, equal_ends, margin, throw, report)
         report("Solving by collocation")
         method = method.or_mesh_tolerance(posed.mesh_tolerance)
         start = solution = solve(posed.problem, method, start=start, throw=throw)
         report("Flying the optimum again")
-        flight = simulate(_flown(posed, solution), throw=False)
-        on_mesh = posed.results(solution.end) | {"time": solution.end.time}
+        flight, on_mesh = _outcomes(posed, solution)
         status, results = _judge(flight, solution.status, on_mesh, refined=method.refine)
         if is_traced(status) or int(status) == Status.OK or int(solution.status) != Status.OK:
             break
     if throw and not is_traced(status) and int(status) != Status.OK:
         raise FlightError(_complaint(flight), Status(int(status)).label)
-    return flight, status, results, solution
+    return flight, status, results, solution, margin
 
 
-def _posings(
+def followed(
+    scenario: Scenario, solution: Solution, mode: str | None, equal_ends: bool, margin: Number
+) -> tuple[Scenario, dict[str, Array]]:
+    """The controls and results of the scenario's own `solution`, for JAX to differentiate."""
+    posed = _pose(scenario, solution.method, mode, equal_ends, margin, False, lambda stage: None)
+    flight, on_mesh = _outcomes(posed, restated(solution, posed.problem))
+    return flight.scenario, flight.results | on_mesh
+
+
+def _pose(
     scenario: Any,
     method: Collocation,
     mode: str | None,
     equal_ends: bool,
+    margin: Number,
     throw: bool,
     report: Callable[[str], None],
-) -> Iterator[Posed]:
-    """The problem, and then stricter ones to try if its optimum fails in flight."""
+) -> Posed:
     if not isinstance(scenario, Cruise):
-        yield (glide_problem if isinstance(scenario, Glide) else shuttle_problem).pose(scenario)
-        return
-    for margin in cruise_control.MARGINS:
-        held = None
-        if mode == "varying":
-            report("Solving for the best fixed altitude")
-            problem = cruise_control.pose(scenario, "fixed", False, None, margin).problem
-            method = method.or_mesh_tolerance(MESH_TOLERANCE)
-            fixed = solve(problem, method, throw=throw)
-            held = fixed.start.altitude if is_traced(fixed) or fixed.ok else None
-        yield cruise_control.pose(scenario, str(mode), equal_ends, held, margin)
+        return (glide_problem if isinstance(scenario, Glide) else shuttle_problem).pose(scenario)
+    held = None
+    if mode == "varying":
+        report("Solving for the best fixed altitude")
+        problem = cruise_control.pose(scenario, "fixed", False, None, margin).problem
+        fixed = solve(problem, method.or_mesh_tolerance(MESH_TOLERANCE), throw=throw)
+        held = fixed.start.altitude if is_traced(fixed) or fixed.ok else None
+    return cruise_control.pose(scenario, str(mode), equal_ends, held, margin)
+
+
+def _outcomes(posed: Posed, solution: Solution) -> tuple[Flight, dict[str, Array]]:
+    flight = simulate(_flown(posed, solution), throw=False)
+    return flight, posed.results(solution.end) | {"time": solution.end.time}
 
 
 def _flown(posed: Posed, solution: Solution) -> Scenario:

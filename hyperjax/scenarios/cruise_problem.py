@@ -53,10 +53,16 @@ class _Variable(NamedTuple):
     step_cap: Any
 
 
-def pose(
-    cruise: Cruise, guess: Plan, mode_index: Array, layout: str, *, smooth: bool
-) -> tuple[Problem, Callable[[Array], Plan]]:
-    """The search near `guess`, and the plan that each of its vectors stands for.
+class Search(NamedTuple):
+    problem: Problem
+    plan_at: Callable[[Array], Plan]
+    """The plan that a vector stands for."""
+    measure: Callable[[Array], tuple[dict[str, Array], Array]]
+    """A vector's results and constraints."""
+
+
+def pose(cruise: Cruise, guess: Plan, mode_index: Any, layout: str, *, smooth: bool) -> Search:
+    """The search near `guess`.
 
     The vector has the numbers of the mode named by `layout`, and the mode at `mode_index` pins
     those that it does not use, so one compiled search can serve several modes. It holds the
@@ -83,7 +89,7 @@ def pose(
             jnp.where(in_mode["fixed"], deflections[0], deflections),
         )
 
-    def evaluate(vector: Array) -> tuple[Array, Array]:
+    def measure(vector: Array) -> tuple[dict[str, Array], Array]:
         plan = plan_at(vector)
         candidate = plan.applied_to(cruise, layout)
         at_knots = smooth and layout != "fixed"
@@ -91,11 +97,13 @@ def pose(
         # Knots past burn-out count too, so that the whole schedule lies within the limits.
         ceiling = jnp.where(in_mode["hybrid"], limits["altitude"].overshoot(plan.altitudes[1:]), -1)
         if not smooth:
-            return outcome.results["range"], jnp.append(ceiling, outcome.infeasibility)
+            return outcome.results, jnp.append(ceiling, outcome.infeasibility)
 
         extremes = _extremes_by_segment(path, plan.times) if at_knots else outcome.extremes
+        # The level flight that schedules start from must leave them room for their own margin.
+        room = jnp.where(in_mode["fixed"] & at_knots, 2 * _KNOT_MARGIN, _MARGIN)
         constraints = [
-            jnp.maximum(beyond, -limits[name].size) / limits[name].size + _MARGIN
+            jnp.maximum(beyond, -limits[name].size) / limits[name].size + room
             for name in Trim._fields
             for beyond in (
                 limits[name].low - extremes.lowest[name],
@@ -108,9 +116,14 @@ def pose(
             constraints += [limits[name].overshoot(values[name]) + margin for name in Trim._fields]
         finished = candidate.remaining(path.end.node.state) <= 0
         distance = jnp.where(finished, outcome.results["range"], jnp.nan)
-        return distance, jnp.hstack([ceiling, *constraints])
+        return outcome.results | {"range": distance}, jnp.hstack([ceiling, *constraints])
 
-    return Problem(evaluate, start.clip(low, high), low, high, spread, step_cap), plan_at
+    def evaluate(vector: Array) -> tuple[Array, Array]:
+        results, constraints = measure(vector)
+        return results["range"], constraints
+
+    problem = Problem(evaluate, start.clip(low, high), low, high, spread, step_cap)
+    return Search(problem, plan_at, measure)
 
 
 def _variables(

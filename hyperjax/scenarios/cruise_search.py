@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -15,7 +14,7 @@ from hyperjax.model import Number, fetched, is_traced
 from hyperjax.parameters import MODES
 from hyperjax.programs import program
 from hyperjax.scenarios.cruise import Cruise
-from hyperjax.scenarios.cruise_problem import Plan, pose
+from hyperjax.scenarios.cruise_problem import Plan, Search, pose
 from hyperjax.scenarios.record import Flight, simulate
 from hyperjax.search.problem import Found, Method, costs
 
@@ -32,7 +31,9 @@ def best_plan(
     horizon: Number | None,
     seed: Number,
     report: Callable[[str], None],
+    over: Any = None,
 ) -> tuple[Plan, Found]:
+    """`over(evaluate, cruise)`, a pytree, may judge each plan by more cruises than this one."""
     # Gradients are slow to compile and quick to run, so one program does both their stages.
     shared = method.uses_gradients and mode != "fixed"
     fractions = np.linspace(0, 1, segments + 1)
@@ -40,13 +41,14 @@ def best_plan(
 
     def search(stage: str, guess: Plan) -> tuple[Plan, Found]:
         layout = "hybrid" if shared else stage
-        return fetched(_search(plain, method, seed, guess, MODES.index(stage), layout=layout))
+        index = MODES.index(stage)
+        return fetched(_search(plain, method, seed, guess, index, over, layout=layout))
 
     def flown(plan: Plan) -> Any:
         return fetched(simulate(plan.applied_to(cruise, mode if shared else "fixed"), throw=False))
 
     report("Searching for the best fixed altitude and deflection")
-    start = guess = _plan_of(level_start(cruise), fractions if shared else np.array([0.0, 1.0]))
+    start = guess = plan_of(level_start(cruise), fractions if shared else np.array([0.0, 1.0]))
     if method.uses_gradients:
         # Far outside the limits, slopes can lead to a dead end.
         feasible = flown(guess).ok
@@ -67,7 +69,7 @@ def best_plan(
     schedules = cruise.schedules()
     if mode == "varying":
         schedules.pop("altitude", None)
-    start = _plan_of(fixed.applied_to(cruise, "fixed").unchecked(**schedules), horizon * fractions)
+    start = plan_of(fixed.applied_to(cruise, "fixed").unchecked(**schedules), horizon * fractions)
     plan, found = search(mode, start)
     return plan, found._replace(evaluations=first.evaluations + found.evaluations)
 
@@ -84,10 +86,10 @@ def horizon_for(best_fixed: Flight) -> Array:
 
 def level_start(cruise: Cruise) -> Cruise:
     """The cruise with its first altitude and deflection held."""
-    return _plan_of(cruise, np.zeros(1)).applied_to(cruise, "fixed")
+    return plan_of(cruise, np.zeros(1)).applied_to(cruise, "fixed")
 
 
-def _plan_of(cruise: Cruise, times: Any) -> Plan:
+def plan_of(cruise: Cruise, times: Any) -> Plan:
     def along(control: Any) -> Any:
         return control(times) if isinstance(control, Schedule) else control * np.ones(len(times))
 
@@ -96,10 +98,26 @@ def _plan_of(cruise: Cruise, times: Any) -> Plan:
 
 @program
 def _search(
-    cruise: Cruise, method: Method, seed: Array, guess: Plan, mode_index: Array, *, layout: str
+    cruise: Cruise,
+    method: Method,
+    seed: Array,
+    guess: Plan,
+    mode_index: Array,
+    over: Any,
+    *,
+    layout: str,
 ) -> tuple[Plan, Found]:
     cruise, method, guess = _undifferentiated((cruise, method, guess))
-    problem, plan_at = pose(cruise, guess, mode_index, layout, smooth=method.uses_gradients)
+
+    def posed(cruise: Cruise) -> Search:
+        return pose(cruise, guess, mode_index, layout, smooth=method.uses_gradients)
+
+    def evaluate_over(vector: Array) -> tuple[Array, Array]:
+        return over(lambda member: posed(member).problem.evaluate(vector), cruise)
+
+    problem, plan_at, _ = posed(cruise)
+    if over is not None:
+        problem = problem._replace(evaluate=evaluate_over)
     found = method.maximize(problem, jax.random.key(seed))
     return plan_at(found.best), found
 
@@ -108,7 +126,7 @@ def _search(
 def _scan(cruise: Cruise, guess: Plan) -> Plan:
     """The best fixed flight on a coarse grid."""
     cruise, guess = _undifferentiated((cruise, guess))
-    problem, plan_at = pose(cruise, guess, jnp.asarray(MODES.index("fixed")), "fixed", smooth=False)
+    problem, plan_at, _ = pose(cruise, guess, MODES.index("fixed"), "fixed", smooth=False)
     side = np.linspace(0, 1, _SCAN_POINTS)
     points = problem.low + problem.width * np.dstack(np.meshgrid(side, side)).reshape(-1, 2)
     return plan_at(points[costs(problem, points).argmin()])
@@ -122,6 +140,6 @@ def _undifferentiated(tree: Any) -> Any:
 @_undifferentiated.defjvp
 def _refuse_derivative(primals: Any, tangents: Any) -> Any:
     raise InputError(
-        "optimize cannot be differentiated. For derivatives with the chosen schedules held, "
-        "differentiate simulate(optimum.scenario)."
+        "A search cannot be differentiated by JAX. Use sensitivity(cruise, optimize=True), or "
+        "optimise by collocation."
     )

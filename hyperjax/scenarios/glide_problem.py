@@ -10,7 +10,6 @@ from jax.tree_util import Partial
 
 from hyperjax.collocation.problem import Constraint, Phase, Problem, Values, Variable
 from hyperjax.environment.atmosphere import rounded_atmosphere
-from hyperjax.errors import InputError
 from hyperjax.flight.equations import Airframe, State
 from hyperjax.flight.schedule import Schedule
 from hyperjax.flight.step import Point
@@ -28,8 +27,6 @@ _FASTEST_ALPHA = radians(30)
 
 
 def pose(glide: Glide) -> posing.Posed:
-    if glide.feedback is not None:
-        raise InputError("optimize chooses the controls, so the glide must have no feedback.")
     guess = fetched(_guess(glide))
     first, _ = glide.first_state(glide.speed, guess["wing_sweep"][0])
 

@@ -53,6 +53,8 @@ class Optimum(eqx.Module):
     seed: Number = None
     training: "Training | None" = None
     """What DDPG learnt, with its learning curves."""
+    margin: Number = None
+    """The share of each trim limit's span that collocation kept clear in a cruise."""
 
     def __getattr__(self, name: str) -> Array:
         results = self.__dict__.get("results", {})
@@ -137,9 +139,31 @@ def optimize(
     `checkpoint`, and goes on from there. `report` is told of each stage as it begins.
     Failure is handled as in `simulate`.
     """
+    mode, method = chosen_way(scenario, mode, method, equal_ends, start, checkpoint)
+    if not isinstance(method, Collocation):
+        assert isinstance(scenario, Cruise) and mode is not None
+        return _search(scenario, mode, method, segments, horizon, seed, checkpoint, throw, report)
+    earlier = None if start is None else start.solution
+    flight, status, results, solution, margin = collocate(
+        scenario, method, mode, equal_ends, earlier, throw, report
+    )
+    return Optimum(flight, status, results, mode, method.name, solution, margin=margin)
+
+
+def chosen_way(
+    scenario: Scenario,
+    mode: str | None,
+    method: Any,
+    equal_ends: bool = False,
+    start: Optimum | None = None,
+    checkpoint: str | Path | None = None,
+) -> "tuple[str | None, Method | Collocation | DDPG]":
+    """The mode and the method, given or by default, if they suit the scenario and each other."""
     if not isinstance(scenario, Scenario) or scenario.kind not in DEFAULT_METHODS:
         name = type(scenario).__name__
         raise InputError(f"optimize takes a Cruise, a Glide or a Shuttle, not {name}.")
+    if getattr(scenario, "feedback", None) is not None:
+        raise InputError("optimize chooses the controls, so the glide must have no feedback.")
     if isinstance(scenario, Cruise):
         mode = "hybrid" if mode is None else mode
         if mode not in MODES:
@@ -151,19 +175,13 @@ def optimize(
     method = _as_method(method)
     if checkpoint is not None and isinstance(method, Method | Collocation):
         raise InputError("checkpoint applies only to DDPG.")
-
     if isinstance(method, Collocation):
         if start is not None and getattr(start, "solution", None) is None:
             raise InputError("start must be an optimum that collocation found.")
-        earlier = None if start is None else start.solution
-        flight, status, results, solution = collocate(
-            scenario, method, mode, equal_ends, earlier, throw, report
-        )
-        return Optimum(flight, status, results, mode, method.name, solution)
-    if not isinstance(scenario, Cruise) or equal_ends or start:
+    elif not isinstance(scenario, Cruise) or equal_ends or start:
         wanted = "equal_ends and start" if isinstance(scenario, Cruise) else f"a {scenario.kind}"
         raise InputError(f"Use collocation for {wanted}, not {method.name}.")
-    return _search(scenario, str(mode), method, segments, horizon, seed, checkpoint, throw, report)
+    return mode, method
 
 
 def _as_method(method: Any) -> "Method | Collocation | DDPG":

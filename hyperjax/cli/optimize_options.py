@@ -1,23 +1,14 @@
-"""The `optimize` command."""
+"""The options of `optimize`, which the commands that study an optimum take too."""
 
-from collections.abc import Set
-from pathlib import Path
+import inspect
+from collections.abc import Callable, Set
 from typing import Annotated, Any
 
 import typer
 
 import hyperjax
-from hyperjax.cli.options import Json, Out, Plot, Settings, Source
-from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.errors import InputError, unknown
-from hyperjax.files.scenario_file import scenario_spec
-from hyperjax.parameters import (
-    DEFAULT_METHODS,
-    FAMILIES,
-    METHODS,
-    MODES,
-    NETWORKS,
-)
+from hyperjax.parameters import DEFAULT_METHODS, FAMILIES, METHODS, MODES, NETWORKS
 
 _OPTIONS = {
     "gradient": {"iterations"},
@@ -34,10 +25,14 @@ _OPTIONS = {
     },
 }
 _PRESETS = {"falling_inertia", "published"}
+_OF_OPTIMIZE = {"mode", "segments", "horizon_s", "equal_ends", "checkpoint"}
+
+Options = Callable[[], dict[str, Any]]
+"""Keyword arguments, made only when asked for, since a method loads JAX."""
 
 
-def optimize(
-    scenario: Source,
+def _declared(
+    *,
     mode: Annotated[
         str | None,
         typer.Option(
@@ -68,7 +63,9 @@ def optimize(
         bool,
         typer.Option("--equal-ends", help="For collocation: end a cruise at its first altitude."),
     ] = False,
-    segments: Annotated[int, typer.Option(help="Straight pieces in each schedule.")] = 20,
+    segments: Annotated[
+        int | None, typer.Option(help="Straight pieces in each schedule [default: 20].")
+    ] = None,
     horizon_s: Annotated[
         float | None,
         typer.Option(
@@ -93,62 +90,53 @@ def optimize(
     published: Annotated[
         bool, typer.Option("--published", help="For ddpg: the paper's sizes and settings.")
     ] = False,
-    checkpoint: Annotated[
-        Path | None,
-        typer.Option(help="For ddpg: keep the run in this .safetensors file, and resume from it."),
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Random seed, for pso, cmaes and ddpg.")] = 0,
-    settings: Settings = None,
-    out: Out = None,
-    plot: Plot = None,
-    as_json: Json = False,
 ) -> None:
-    """Find the longest cruise, the furthest glide or the shuttle's highest latitude.
+    """Typer reads options from a signature."""
 
-    A control that is set is the starting guess.
-    """
-    given = {
-        "mesh": mesh,
-        "points": points and points.lower(),
-        "mesh_tolerance": mesh_tolerance,
-        "max_intervals": max_intervals,
-        "equal_ends": equal_ends or None,
-        "population": population,
-        "generations": generations,
-        "falling_inertia": falling_inertia or None,
-        "iterations": iterations,
-        "episodes": episodes,
-        "network": network and network.lower(),
-        "published": published or None,
-        "checkpoint": checkpoint,
-    }
-    given = {name: value for name, value in given.items() if value is not None}
-    mode = mode and mode.lower()
 
-    def search(scenario: Any, report: Report) -> Any:
-        kind = getattr(hyperjax, METHODS[name])
-        make = next((getattr(kind, preset) for preset in _PRESETS & given.keys()), kind)
-        sizes = {key: given[key] for key in given.keys() - _PRESETS - {"equal_ends", "checkpoint"}}
-        return hyperjax.optimize(
-            scenario,
-            mode=mode,
-            method=make(**sizes),
-            segments=segments,
-            horizon=horizon_s,
-            seed=seed,
-            equal_ends=equal_ends,
-            checkpoint=checkpoint,
-            report=report,
-        )
+def taking_optimize_options(command: Any) -> Any:
+    """Puts the options in the place of a command's `**` parameter, which then receives them."""
+    *own, _ = inspect.signature(command).parameters.values()
+    command.__signature__ = inspect.Signature(
+        [*own, *inspect.signature(_declared).parameters.values()]
+    )
+    return command
 
-    with exit_on_failure(as_json):
-        if mode is not None and mode not in MODES:
-            raise unknown("mode", mode, MODES)
-        spec = scenario_spec(scenario, settings or [])
-        name = _method(spec.kind, method and method.lower(), given.keys())
-        if spec.kind != "cruise" and (mode or equal_ends):
-            raise InputError("--mode and --equal-ends apply only to a cruise.")
-        run(spec, Outputs(out, plot, as_json), search, METHODS[name], "optimize")
+
+def method_options(kind: str, options: dict[str, Any]) -> tuple[str, Options]:
+    """The public name of the method's class, and the arguments for `hyperjax.optimize`."""
+    given = {name: x.lower() if isinstance(x, str) else x for name, x in _given(options).items()}
+    if given.get("mode", MODES[0]) not in MODES:
+        raise unknown("mode", given["mode"], MODES)
+    named = given.pop("method", None)
+    name = METHODS[_method(kind, named, given.keys() - {"mode", "segments", "horizon_s"})]
+    if kind != "cruise" and given.keys() & {"mode", "equal_ends"}:
+        raise InputError("--mode and --equal-ends apply only to a cruise.")
+
+    def arguments() -> dict[str, Any]:
+        method = getattr(hyperjax, name)
+        make = next((getattr(method, preset) for preset in _PRESETS & given.keys()), method)
+        settings = {key: given[key] for key in given.keys() - _PRESETS - _OF_OPTIMIZE}
+        rest = {
+            key.replace("horizon_s", "horizon"): given[key] for key in given.keys() & _OF_OPTIMIZE
+        }
+        return rest | {"method": make(**settings)}
+
+    return name, arguments
+
+
+def optimum_options(kind: str, optimize: bool, options: dict[str, Any]) -> Options:
+    """The arguments of an analysis that studies the flight or, with `optimize`, the optimum."""
+    if not optimize:
+        for option in _given(options):
+            raise InputError(f"--{option.replace('_', '-')} applies only with --optimize.")
+        return dict
+    _, arguments = method_options(kind, options)
+    return lambda: arguments() | {"optimize": True}
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: x for name, x in options.items() if x is not None and x is not False}
 
 
 def _method(kind: str, method: str | None, options: Set[str]) -> str:

@@ -1,0 +1,1 @@
+"""Many flights or optima of one scenario: sweeps, sensitivities, dispersions and fits."""
