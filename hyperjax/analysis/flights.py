@@ -12,9 +12,9 @@ from hyperjax.analysis.cases import Cases
 from hyperjax.analysis.inputs import Input, Place, with_values
 from hyperjax.analysis.job import Job, padded
 from hyperjax.analysis.outputs import with_distance
-from hyperjax.collocation.kernels import on_cpu
 from hyperjax.files.chunks import Arrays
 from hyperjax.model import Number
+from hyperjax.native import on_cpu
 from hyperjax.programs import program
 from hyperjax.scenarios.record import Flight, simulate
 from hyperjax.scenarios.scenario import Scenario

@@ -63,7 +63,7 @@ def gather(
                 unkept.append(end[0])
             if time_to_keep():
                 keep()
-            if time_to_report():
+            if end is not None and time_to_report():
                 report(f"{table.count:,} of {cases.total:,} cases done")
     finally:
         ends.close()

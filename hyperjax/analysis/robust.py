@@ -16,9 +16,9 @@ from hyperjax.analysis.optimiser import Optimiser, split_options
 from hyperjax.analysis.outputs import OUTPUTS
 from hyperjax.analysis.result import Result
 from hyperjax.analysis.sweep import sweep, tally
-from hyperjax.collocation.kernels import on_cpu
 from hyperjax.errors import FlightError, InputError, whole_number
 from hyperjax.model import checked
+from hyperjax.native import on_cpu
 from hyperjax.parameters import MAX_ROBUST_SAMPLES, ROBUST_SAMPLES, TAIL
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_search import best_plan

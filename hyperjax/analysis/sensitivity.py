@@ -198,12 +198,14 @@ def sensitivity(
         raise unknown("option", name, OPTIONS)
     known = inputs_of(scenario)
     if to is None:
-        inputs = [x for x in known.values() if not (hessian and isinstance(x.holder, Table))]
+        inputs = [x for x in known.values() if not hessian or _suits_a_hessian(x, optimize)]
     else:
         inputs = select(known, to)
     size = sum(x.value.size for x in inputs)
     if hessian and size > MAX_HESSIAN_SIZE:
-        raise InputError(f"A Hessian takes at most {MAX_HESSIAN_SIZE} numbers, not {size:,}.")
+        raise InputError(
+            f"A Hessian takes at most {MAX_HESSIAN_SIZE} numbers, not {size:,}. Name those wanted."
+        )
 
     model = linearise(scenario, [x.place for x in inputs], optimiser, tolerance, report)
     jacobian = model.slopes.matrix
@@ -219,7 +221,8 @@ def sensitivity(
             if curvature is not None:
                 curvature[..., column] = changes.matrix
     if curvature is not None:
-        curvature = (curvature + curvature.swapaxes(1, 2)) / 2
+        mirrored = curvature.swapaxes(1, 2)
+        curvature = (np.fmin(curvature, mirrored) + np.fmax(curvature, mirrored)) / 2
     return Sensitivity(scenario, optimiser, inputs, model.results, jacobian, curvature, differenced)
 
 
@@ -228,6 +231,10 @@ def _weightiest(inputs: Sequence[Input], jacobian: np.ndarray, results: dict[str
     weights = (abs(jacobian) / [[abs(value) or 1] for value in results.values()]).max(axis=0)
     blocks = np.split(np.arange(weights.size), np.cumsum([x.value.size for x in inputs])[:-1])
     return np.concatenate([x[np.argsort(-weights[x])[:_CHECKED_ENTRIES]] for x in blocks])
+
+
+def _suits_a_hessian(number: Input, optimize: bool) -> bool:
+    return not isinstance(number.holder, Table) and (optimize or not _is_limit(number.name))
 
 
 def _is_limit(name: str) -> bool:

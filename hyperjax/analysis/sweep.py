@@ -17,11 +17,11 @@ from hyperjax.analysis.optimiser import OPTIONS, Optimiser, split_options
 from hyperjax.analysis.outputs import OUTPUTS, in_order, objective_of
 from hyperjax.analysis.result import provenance
 from hyperjax.analysis.workers import on_a_cluster, on_this_machine
-from hyperjax.collocation.kernels import on_cpu
 from hyperjax.errors import InputError, unknown, whole_number
 from hyperjax.files.chunks import Arrays, Chunks
 from hyperjax.files.results import variable
 from hyperjax.model import Number, checked
+from hyperjax.native import on_cpu
 from hyperjax.parameters import MAX_HISTORY_POINTS, TOLERANCE
 from hyperjax.scenarios.record import MAX_POINTS
 from hyperjax.scenarios.scenario import Scenario

@@ -15,9 +15,9 @@ import jax
 import numpy as np
 
 from hyperjax.analysis.job import Job
-from hyperjax.collocation.kernels import on_cpu
 from hyperjax.errors import InputError
 from hyperjax.files.chunks import Arrays
+from hyperjax.native import on_cpu
 from hyperjax.programs import source_digest
 
 _QUEUED_PER_WORKER = 3

@@ -15,13 +15,14 @@ from jax import Array
 
 from hyperjax.flight.march import Flow, Path, Settings, Stride, march
 from hyperjax.maths import batch_max, choose
+from hyperjax.native import natively
 
 _recomputed = functools.partial(jax.checkpoint, prevent_cse=False)
 
 
 @eqx.filter_custom_jvp
 def differentiable_march(flow: Flow, *, settings: Settings) -> Path:
-    return march(flow, settings)
+    return natively(lambda: march(flow, settings))
 
 
 @differentiable_march.def_jvp
@@ -53,7 +54,7 @@ def _march_jvp(primals: tuple[Flow], tangents: tuple[Flow], *, settings: Setting
     d_start = _or_zeros(Stride(d_flow.start, *jax.tree.map(jnp.zeros_like, path.end[1:])), path.end)
     nodes = jax.tree.map(lambda x: x[:-1], path.strides.node)
     steps = (jnp.arange(settings.max_steps), nodes, path.proposals[1:])
-    d_end, d_strides = _scan_first(path.steps, push, d_start, steps)
+    d_end, d_strides = natively(lambda: _scan_first(path.steps, push, d_start, steps))
     if settings.record:
         d_strides = jax.tree.map(jnp.append, d_start, d_strides)
     else:
