@@ -1,6 +1,7 @@
 """Time hyperjax and its peers in one run; print tables and write JSON."""
 
 import argparse
+import importlib
 import json
 import os
 import platform
@@ -11,6 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+ANALYSES = ("gradients", "sweeps")
 LEARNING = ("ddpg", "published", "agents", "policies")
 """Too long to run unasked."""
 
@@ -20,7 +22,9 @@ def main():
     parser.add_argument("--cores", type=int, default=1, help="for every solver (default 1)")
     parser.add_argument("--flights", type=int, default=1024)
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--only", choices=["batches", "calls", "optima", "tools", *LEARNING])
+    parser.add_argument(
+        "--only", choices=["batches", "calls", "optima", "tools", *ANALYSES, *LEARNING]
+    )
     parser.add_argument("--out", type=Path, default=Path("benchmarks/results.json"))
     options = parser.parse_args()
 
@@ -61,12 +65,14 @@ def main():
 
         results["tools"] = list(optima.whole_tools())
         console.print(_tool_table(results["tools"]))
-    if options.only in LEARNING:
-        results[options.only] = rows = list(getattr(learning, options.only)(options.seed))
-        table = Table(*rows[0], box=box.MARKDOWN)
-        for row in rows:
-            table.add_row(*map(str, row.values()))
-        console.print(table)
+    for name in (*ANALYSES, *LEARNING):
+        if options.only == name or (options.only is None and name in ANALYSES):
+            run = getattr(learning, name, None) or importlib.import_module(f"benchmarks.{name}").run
+            results[name] = rows = list(run(options.seed))
+            table = Table(*rows[0], box=box.MARKDOWN)
+            for row in rows:
+                table.add_row(*map(str, row.values()))
+            console.print(table)
     options.out.write_text(json.dumps(results, indent=2) + "\n")
 
 

@@ -85,8 +85,8 @@ VEHICLE_NUMBERS = VEHICLE | TABLE_VEHICLE
 TOLERANCE = Parameter("tolerance", ONE, "relative error per step", low=1e-14, high=1e-2)
 
 _SCALES = (
-    Parameter("lift_scale", ONE, "multiplies lift", 1, 0, 100),
-    Parameter("drag_scale", ONE, "multiplies drag", 1, 0, 100),
+    Parameter("lift_scale", ONE, "factor on lift", 1, 0, 100),
+    Parameter("drag_scale", ONE, "factor on drag", 1, 0, 100),
 )
 _JET_TURNING = Parameter("jet_turning", ONE, "jet angle gained per nozzle deflection", 1, 0, 2)
 _MACH = Parameter("mach", ONE, "Mach number, held", 6, high=100, positive=True)

@@ -12,7 +12,7 @@ REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
 LONGEST = {
     *("test_chain", "test_gradients", "test_solve", "test_references", "test_collocated"),
     *("test_docs", "test_cruise_learning", "test_batches", "test_commands", "test_optimize"),
-    *("test_optimize_glide", "test_derivatives"),
+    *("test_optimize_glide", "test_derivatives", "test_optima", "test_long_sweeps"),
 }
 
 # Workers and commands share one GPU, most of which the first would otherwise take.

@@ -21,6 +21,8 @@ def blocks(page, language):
         "README.md",
         "docs/python.md",
         "docs/optimising.md",
+        "docs/sweeps.md",
+        "docs/sensitivity.md",
         "docs/optimal-control.md",
         "docs/learning.md",
     ],

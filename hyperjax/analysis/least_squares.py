@@ -20,7 +20,6 @@ from hyperjax.scenarios.scenario import Scenario, fly
 from hyperjax.status import Status
 from hyperjax.units import QUANTITIES
 
-# A trial flight may end a little before the measurements do, so its equations go on this much.
 _OVERRUN = 1.02
 _LEAST_NOISE = 1e-8
 _MOST_REWEIGHTINGS = 50
@@ -95,9 +94,18 @@ def most_likely(
         _refuse_degenerate(track, found.jac, np.isnan(given) & (counts - taken < 1))
         before, noise = noise, estimated(np.maximum(counts - taken, 1))
         if found.success and np.allclose(noise, before, rtol=1e-2, atol=0):
-            covariance = (axes.T / strengths**2) @ axes * np.outer(sizes, sizes)
+            quantities = track.seen.nonzero()[0]
+            spreads = [_redundancy(found.fun[quantities == index]) for index in range(counts.size)]
+            influence = (directions / strengths) @ axes * sizes
+            covariance = influence.T * np.array(spreads)[quantities] @ influence
             return values, covariance, dict(zip(track.names, noise.tolist(), strict=True))
     raise FlightError("The fit did not converge. Start it nearer.", Status.NOT_CONVERGED.label)
+
+
+def _redundancy(residuals: np.ndarray) -> float:
+    """How many neighbouring residuals tell as much as one independent one would."""
+    likeness = residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300)
+    return (1 + likeness) / (1 - likeness) if likeness > 3 / residuals.size**0.5 else 1.0
 
 
 def _check_start(track: Track, values: np.ndarray) -> None:
@@ -128,9 +136,12 @@ def _refuse_degenerate(track: Track, jacobian: np.ndarray, too_few: np.ndarray) 
 @program
 def _track(scenario: Scenario, values: Array, times: Array, *, places: Any, names: Any) -> Any:
     def twice(values: Array) -> tuple[Array, Array]:
-        changed = with_values(scenario, places, values)
+        # Otherwise the fit would bend the numbers to make the flight last as long as the data.
+        changed = with_values(scenario, places, values).prolonged()
+        if "duration" in changed.parameters:
+            changed = changed.unchecked(duration=times.max() + 1)
         outcome, system, path = fly(changed, changed.default_tolerance, record=True)
-        sampled = sample(system, path, jnp.minimum(times, _OVERRUN * outcome.stopped_at)).values
+        sampled = sample(system, path, jnp.minimum(times, outcome.stopped_at)).values
         rows = jnp.where(path.steps > 0, jnp.stack([sampled[name] for name in names]), jnp.nan)
         return rows, rows
 

@@ -14,7 +14,7 @@ from hyperjax.units import QUANTITIES, by_key
 
 
 def read_measurements(scenario: Scenario, source: Any) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The times, and each measured quantity in SI units with NaN in its gaps."""
+    """The rising times, and each measured quantity in SI units with NaN in its gaps."""
     if isinstance(source, str | Path):
         keys = by_key(QUANTITIES[name] for name in ("time", *scenario.histories))
         source = read_columns(Path(source), keys, gaps=True).values
@@ -33,7 +33,8 @@ def read_measurements(scenario: Scenario, source: Any) -> tuple[np.ndarray, dict
     columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
     if not columns:
         raise InputError(f"The trajectory measures none of {', '.join(scenario.histories)}.")
-    return times, columns
+    order = np.argsort(times, kind="stable")
+    return times[order], {name: values[order] for name, values in columns.items()}
 
 
 def in_si(scenario: Scenario, given: Mapping[str, Any]) -> dict[str, np.ndarray]:

@@ -37,7 +37,9 @@ def sensitivity_tables(summary: dict[str, Any]) -> Iterator[Table]:
     prices = {key: x for key, x in summary.get("shadow_prices", {}).items() if key in moving}
     yield from _grids("shadow price", {k: {f"{objective} per unit": x} for k, x in prices.items()})
     if "hessians" in summary:
-        rows = {a: row for a, row in summary["hessians"][objective].items() if any(row.values())}
+        least = _ROUNDING * abs(summary[objective])
+        rows = summary["hessians"][objective]
+        rows = {a: row for a, row in rows.items() if any(abs(x) > least for x in row.values())}
         yield from _grids(
             f"Hessian of {objective}", {a: {b: rows[a][b] for b in rows} for a in rows}
         )
@@ -57,17 +59,13 @@ def uncertainty_tables(summary: dict[str, Any]) -> Iterator[Table]:
 
 
 def sobol_tables(summary: dict[str, Any]) -> Iterator[Table]:
-    table = new_table("variance of", "due to", "first order", "95%", "total", "95%")
+    table = new_table("variance of", "due to", "first order (95%)", "total (95%)")
     for output, indices in summary["sobol"].items():
         for index, (key, row) in enumerate(indices.items()):
-            cells = [
-                cell
+            cells = (
+                f"{row[name]:.3f} ({row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f})"
                 for name in ("first_order", "total")
-                for cell in (
-                    f"{row[name]:.3f}",
-                    f"{row[name + '_low']:.3f} to {row[name + '_high']:.3f}",
-                )
-            ]
+            )
             table.add_row("" if index else output, key, *cells)
     yield table
     yield from status_tables(summary)

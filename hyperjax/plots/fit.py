@@ -9,7 +9,6 @@ from hyperjax.plots.style import BLUE, ORANGE, in_shown_units, panels, shown, ti
 
 
 def plot_fit(fit: xr.Dataset, names: Sequence[str], title: str) -> Figure:
-    fit = fit.sortby("time")
     figure, plots = panels(len(names))
     for plot, name in zip(plots, names, strict=True):
         measured = in_shown_units(fit[f"measured_{name}"])

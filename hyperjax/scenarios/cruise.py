@@ -1,8 +1,9 @@
 """Trimmed cruise at constant Mach, until the fuel is gone."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -47,6 +48,9 @@ class BurnsAllFuel(Scenario):
 
     def remaining(self, state: Any) -> Array:
         return self.vehicle.fuel_left(state.mass) * (1 / self.vehicle.mass)
+
+    def prolonged(self) -> Self:
+        return eqx.tree_at(lambda s: s.vehicle.fuel_mass, self, 0.99 * self.vehicle.mass)
 
     def limits(self) -> list[Limit]:
         names = ("alpha", "equivalence_ratio", "deflection", "altitude", "climb_rate", "mach")

@@ -1,7 +1,7 @@
 """A banked glide with variable sweep and a little thrust, down to a terminal speed."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -100,6 +100,9 @@ class Glide(FreeFlight):
 
     def remaining(self, state: State) -> Array:
         return (state.speed - self.terminal_speed) * 1e-3
+
+    def prolonged(self) -> Self:
+        return self.unchecked(terminal_mach=0.01)
 
     def limits(self) -> list[Limit]:
         fastest = self.vehicle.max_sweep_rate

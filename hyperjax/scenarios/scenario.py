@@ -87,6 +87,10 @@ class Scenario(Model):
     @abc.abstractmethod
     def results(self, end: Node, extremes: Extremes) -> dict[str, Array]: ...
 
+    @abc.abstractmethod
+    def prolonged(self) -> Self:
+        """The same flight, with its end condition as far off as can be."""
+
     def saturations(self) -> list[Limit]:
         """Ranges to which the equations themselves hold a quantity."""
         return [Limit("mass", self.vehicle.mass - self.vehicle.fuel_mass, self.vehicle.mass)]

@@ -1,7 +1,7 @@
 """Betts's Space Shuttle re-entry, in latitude and longitude and under its own air and gravity."""
 
 from math import pi
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import jax.numpy as jnp
 from jax import Array
@@ -66,6 +66,9 @@ class Shuttle(FreeFlight):
 
     def remaining(self, state: GlobeState) -> Array:
         return (state.speed - self.terminal_speed) * 1e-3
+
+    def prolonged(self) -> Self:
+        return self.unchecked(terminal_speed=1.0)
 
     def limits(self) -> list[Limit]:
         return [

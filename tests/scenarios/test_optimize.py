@@ -124,6 +124,13 @@ def test_limits_that_bind_agree_with_slsqp(limits):
     assert -peer.fun == pytest.approx(best.range / 1e3, abs=0.5)
 
 
+@pytest.mark.parametrize("max_deflection", [0.38, 0.3801])
+def test_a_level_flight_on_its_limit_leaves_a_schedule_room_to_gain(max_deflection):
+    """The best level flight goes 3010.3 km."""
+    cruise = hj.Cruise().replace(max_alpha=0.07, max_deflection=max_deflection)
+    assert hj.optimize(cruise, mode="varying").range / 1e3 == pytest.approx(3016.0, abs=0.1)
+
+
 def test_a_schedule_is_found_where_no_level_flight_is_feasible():
     cruise = hj.Cruise().replace(min_alpha=radians(3), max_alpha=radians(3.6))
     with pytest.raises(hj.FlightError, match=r"No feasible cruise.*angle of attack") as error:
