@@ -14,7 +14,7 @@ from benchmarks.timing import best_times, timed
 TIMES = np.linspace(0, 1900, 21)
 SIZES = np.repeat([1e3, np.radians(1)], 21)
 WORST_ERROR = 1e-6
-TOLERANCES = 10.0 ** -np.arange(3, 13)
+TOLERANCES = 10.0 ** -np.arange(3, 14)
 
 
 def flown(numbers, tolerance):
@@ -41,7 +41,7 @@ def run(seed):
         "hyperjax": (functools.partial(gradient, numbers, float(x)) for x in TOLERANCES),
         "central differences": (functools.partial(differences, float(x)) for x in TOLERANCES),
     }
-    for plugin in ("cvodes", "idas", "rk"):
+    for plugin in ("cvodes", "rk"):
         settings = range(1, 20) if plugin == "rk" else TOLERANCES
         candidates[f"CasADi, {plugin}"] = map(
             functools.partial(_casadi, numbers, end, plugin), settings
@@ -55,7 +55,10 @@ def run(seed):
         start = time.perf_counter()
         works[name] = next(work for work in loosest_first if error(work) < WORST_ERROR)
         firsts.setdefault(name, time.perf_counter() - start)
-    times = best_times([*works.values()], 100)
+    # Each runs three times in a row, since one peer's turn empties the caches of the next.
+    times = (
+        np.reshape(best_times(np.repeat([*works.values()], 3), 60), (-1, 3)).min(axis=1).tolist()
+    )
     for (name, work), seconds in zip(works.items(), times, strict=True):
         yield {
             "gradient by": name,
@@ -67,37 +70,31 @@ def run(seed):
 
 
 def _casadi(numbers, end, plugin, setting):
-    """Adjoint sensitivities through `casadi.integrator`, which is told the time of burn-out."""
-    state, trim, line, now = (ca.SX.sym("x", size) for size in (2, 2, 5, 1))
-    controls = (line[1] + line[2] * (now - line[0]), line[2], line[3] + line[4] * (now - line[0]))
+    """Adjoints through one `casadi.integrator` call a segment. It is told the time of burn-out."""
+    state, trim, line, share = (ca.SX.sym("x", size) for size in (2, 2, 5, 1))
+    now = share * line[0]
+    controls = (line[1] + line[2] * now, line[2], line[3] + line[4] * now)
     rates, imbalance = _equations(3450 - 1e3 * state[0], *controls, trim)
-    system = {"x": state, "u": line, "t": now, "ode": rates, "z": trim, "alg": imbalance}
-    guess = ca.DM([0.05, 0.65])
-    step = ca.solve(ca.jacobian(imbalance, trim), imbalance)
-    solved = guess
+    solved = ca.DM([0.05, 0.65])
     for _ in range(3):
-        solved -= ca.substitute(step, trim, solved)
-    explicit = ca.substitute(rates, trim, solved)
-    if plugin != "idas":
-        system = {"x": state, "u": line, "t": now, "ode": ca.cse(explicit)}
-    ends = np.append(TIMES[1:][TIMES[1:] < end], end)
-    options = {"abstol": setting, "reltol": setting, "disable_internal_warnings": True}
+        solved -= ca.substitute(ca.solve(ca.jacobian(imbalance, trim), imbalance), trim, solved)
+    explicit = ca.cse(ca.substitute(rates, trim, solved))
+    system = {"x": state, "p": line, "t": share, "ode": line[0] * explicit}
+    options = {"abstol": setting, "reltol": setting}
     if plugin == "rk":
-        options = {"number_of_finite_elements": setting * len(ends)}
-    integrator = ca.integrator("flight", plugin, system, 0, ends, options)
+        options = {"number_of_finite_elements": setting, "simplify": True}
+    segment = ca.integrator("segment", plugin, system, 0, 1, options)
 
-    knots, count = ca.MX.sym("knots", 42), len(ends)
-    lines = [TIMES[:count]]
-    for values in (knots[:21], knots[21:]):
-        lines += [values[:count], ca.diff(values)[:count] / TIMES[1]]
-    lines = ca.horzcat(*lines).T
-    last = integrator(x0=0, u=lines, **({"z0": guess} if plugin == "idas" else {}))["xf"][:, -1]
+    knots, last = ca.MX.sym("knots", 42), ca.DM.zeros(2)
+    for index, duration in enumerate(np.diff(np.append(TIMES[end > TIMES], end))):
+        ends = (knots[index : index + 2], knots[index + 21 : index + 23])
+        given = ca.vertcat(duration, *(ca.vertcat(x[0], ca.diff(x) / TIMES[1]) for x in ends))
+        last = segment(x0=last, p=given)["xf"]
     # Fuel that is left at the given end would fly on at the last range per kilogram.
-    final = ca.Function("final", [state, line, now], [explicit])(last, lines[:, -1], end)
+    final = ca.Function("final", [state, line, share], [explicit])(last, given, 1)
     per_fuel = float(ca.Function("ratio", [knots], [final[1] / final[0]])(numbers))
-    slopes = ca.Function(
-        "slopes", [knots], [ca.gradient(1e6 * (last[1] - per_fuel * last[0]), knots)]
-    )
+    gradient = ca.gradient(1e6 * (last[1] - per_fuel * last[0]), knots)
+    slopes = ca.Function("slopes", [knots], [gradient], {"post_expand": plugin == "rk"})
     return lambda: slopes(numbers).full().ravel()
 
 

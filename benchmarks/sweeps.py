@@ -1,5 +1,6 @@
 """What a sweep costs: against its bare kernel, on more cores, with more cases, and in memory."""
 
+import functools
 import json
 import os
 import subprocess
@@ -13,7 +14,7 @@ import numpy as np
 import hyperjax as hj
 from benchmarks.timing import best_times, timed
 
-_CHUNKS = (1024, 4096, 16384)
+_CHUNKS = (1024, 4096)
 
 
 def run(seed):
@@ -21,48 +22,50 @@ def run(seed):
     cores = sorted(os.sched_getaffinity(os.getppid()))
     one, two = (json.loads(_pinned(cores[:n], "benchmarks.sweeps", str(seed))[0]) for n in (1, 2))
     for name, seconds in one.items():
-        bare = seconds.get("bare")
-        yield {
-            "sweep": name,
-            "one core, s": round(seconds["sweep"], 3),
-            "over the kernel": f"{seconds['sweep'] / bare - 1:+.0%}" if bare else "",
-            "two cores, s": round(two[name]["sweep"], 3),
-            "gain": round(seconds["sweep"] / two[name]["sweep"], 2),
-            "peak memory, MB": "",
-        }
+        whole, on_two = seconds["sweep"], two[name]["sweep"]
+        over = (f"{whole / seconds[x] - 1:+.0%}" if x in seconds else "" for x in ("bare", "baked"))
+        yield _row(name, round(whole, 3), *over, round(on_two, 3), round(whole / on_two, 2), "")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["HYPERJAX_CACHE_DIR"] = folder
-        for label, count, suffix in (
-            ("cold", 1000, "nc"),
-            ("warm", 1000, "nc"),
-            ("warm", 1000, "csv"),
-        ):
-            axes = ("--vary", "altitude_m=20000:30000:1000", "--vary", f"mach=5:7:{count}")
+        axes = ("--vary", "altitude_m=20000:30000:1000", "--vary", "mach=5:7:1000")
+        for cache, file in (("cold", "s.nc"), ("warm", "s.nc"), ("warm", "s.csv")):
             start = time.perf_counter()
             _, memory = _pinned(
-                cores[:2], "hyperjax", "sweep", "cruise", *axes, "--out", f"{folder}/s.{suffix}"
+                cores[:2], "hyperjax", "sweep", "cruise", *axes, "--out", f"{folder}/{file}"
             )
-            yield dict.fromkeys(
-                ("sweep", "one core, s", "over the kernel", "two cores, s", "gain"), ""
-            ) | {
-                "sweep": f"command, 1,000,000 cruises to .{suffix}, {label} cache",
-                "two cores, s": round(time.perf_counter() - start, 1),
-                "peak memory, MB": memory,
-            }
+            seconds = round(time.perf_counter() - start, 1)
+            yield _row(f"the command to {file}, {cache} cache", "", "", "", seconds, "", memory)
+
+
+def _row(*cells):
+    headings = (
+        "sweep",
+        "one core, s",
+        "over bare",
+        "over baked",
+        "two cores, s",
+        "gain",
+        "peak MB",
+    )
+    return dict(zip(headings, cells, strict=True))
 
 
 def _pinned(cores, *arguments):
     """A module's output, and its peak memory in MB."""
+    own = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
     with subprocess.Popen(
-        [sys.executable, "-m", *arguments],
-        stdout=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        [sys.executable, "-m", *arguments], stdout=subprocess.PIPE, text=True
     ) as process:
+        os.sched_setaffinity(0, own)
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     return output, usage.ru_maxrss // 1024
+
+
+def _each(kernel, chunks):
+    return [jax.block_until_ready(kernel(chunk)) for chunk in chunks]
 
 
 def _times(seed):
@@ -71,29 +74,24 @@ def _times(seed):
     def cases(count):
         return {name: random.uniform(0.95, 1.05, count) for name in ("lift_scale", "drag_scale")}
 
-    times = {}
-    for scenario, counts in ((hj.Cruise(), (10**4, 10**5, 10**6)), (hj.Glide(), (10**4,))):
+    def flown(scenario, numbers):
+        flight = hj.simulate(scenario.replace(**numbers))
+        return flight.status, flight.results, flight.excess
 
-        @jax.jit
-        @jax.vmap
-        def kernel(numbers, scenario=scenario):
-            flight = hj.simulate(scenario.replace(**numbers))
-            return flight.status, flight.results, flight.excess
+    def flights(scenario, count):
+        bare = functools.partial(jax.jit(jax.vmap(flown, (None, 0))), jax.device_put(scenario))
+        baked = jax.jit(jax.vmap(functools.partial(flown, scenario)))
+        chunks = {size: [cases(size) for _ in range(count // size)] for size in _CHUNKS}
+        works = [functools.partial(hj.sweep, scenario, cases(count))]
+        works += [functools.partial(_each, f, x) for f in (bare, baked) for x in chunks.values()]
+        whole, *parts = best_times(works, 4 if count >= 10**6 else 8)
+        scaled = np.reshape(parts, (2, -1)) * [
+            count / (len(x) * size) for size, x in chunks.items()
+        ]
+        return dict(zip(("sweep", "bare", "baked"), (whole, *scaled.min(axis=1)), strict=True))
 
-        for count in counts:
-            listed = cases(count)
-            works = [lambda: hj.sweep(scenario, listed)]  # noqa: B023
-            for size in _CHUNKS:
-                chunks = [cases(size) for _ in range(max(count // size, 1))]
-                works.append(
-                    lambda chunks=chunks: [jax.block_until_ready(kernel(x)) for x in chunks]
-                )
-            whole, *bare = best_times(works, 6 if count * len(counts) < 10**6 else 3)
-            per_flight = min(
-                x / (max(count // size, 1) * size) for x, size in zip(bare, _CHUNKS, strict=True)
-            )
-            times[f"{count:,} {scenario.kind}s"] = {"sweep": whole, "bare": per_flight * count}
-
+    times = {f"{n:,} cruises": flights(hj.Cruise(), n) for n in (10**4, 10**5, 10**6)}
+    times["10,000 glides"] = flights(hj.Glide(), 10**4)
     listed = cases(256)
 
     def optima():

@@ -67,9 +67,3 @@ def _code_of(scenario: Scenario) -> str:
 def padded(rows: np.ndarray, size: int) -> np.ndarray:
     """With the last row repeated, since another size would compile again."""
     return rows if len(rows) == size else np.pad(rows, [(0, size - len(rows)), (0, 0)], "edge")
-
-
-def joined(parts: list[Arrays]) -> Arrays:
-    if len(parts) == 1:
-        return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -3,23 +3,29 @@
 The chains depend on the cases alone, so that no result depends on how the work is shared out.
 """
 
-import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from hyperjax.analysis.cases import Cases
 from hyperjax.analysis.flights import along
 from hyperjax.analysis.inputs import with_values
-from hyperjax.analysis.job import Job, joined, padded
+from hyperjax.analysis.job import Job, padded
 from hyperjax.analysis.optimiser import Optimiser
 from hyperjax.analysis.outputs import held_choices, with_distance
+from hyperjax.collocation.method import Collocation
+from hyperjax.collocation.solve import Restart
 from hyperjax.files.chunks import Arrays
+from hyperjax.maths import choose
 from hyperjax.model import array_module, fetched
+from hyperjax.programs import program
+from hyperjax.scenarios.collocated import collocate
 from hyperjax.scenarios.optimum import Optimum
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.status import Status, succeeded
@@ -46,9 +52,11 @@ class Optima(Job):
         return (todo[first : first + size] for first in range(0, todo.size, size))
 
     def run(self, rows: np.ndarray) -> Iterator[Arrays]:
-        return self._in_turn(rows) if self.chunk == 1 else self._side_by_side(rows)
+        if self.chunk == 1 and not isinstance(self.optimiser.method, Collocation):
+            return self._by_plain_calls(rows)
+        return self._compiled(rows)
 
-    def _in_turn(self, rows: np.ndarray) -> Iterator[Arrays]:
+    def _by_plain_calls(self, rows: np.ndarray) -> Iterator[Arrays]:
         solved = None
         for row in rows:
             case = with_values(self.scenario, self.places, map(np.asarray, row))
@@ -57,25 +65,24 @@ class Optima(Job):
                 best = self.optimiser.attempt(case)
             if best and succeeded(int(best.status)):
                 solved = best
-            yield self._row_of(best)
+            found = _outputs(best, self.points) if best else {"status": Status.INVALID_INPUT}
+            yield {name: np.asarray(x)[None] for name, x in found.items()}
 
-    def _side_by_side(self, rows: np.ndarray) -> Iterator[Arrays]:
+    def _compiled(self, rows: np.ndarray) -> Iterator[Arrays]:
+        """`chunk` chains side by side. A case that fails has a plain, cold call to itself."""
         chains = padded(rows, self.chain * self.chunk).reshape(self.chunk, self.chain, -1)
-        solved, links = None, []
-        for link in range(self.chain):
-            solved, found = _advance(
-                self.scenario, self.optimiser, chains[:, link], solved, self.places, self.points
-            )
-            links.append(fetched(found))
+        given, links = (self.scenario, self.optimiser), list[Arrays]()
+        restart = _no_restart(*given, chains[:, 0], places=self.places)
         for index, row in enumerate(rows):
             chain, link = divmod(index, self.chain)
+            if link == len(links):
+                settings = {"places": self.places, "points": self.points}
+                restart, found = _advance(*given, chains[:, link], restart, **settings)
+                links.append({name: np.asarray(values) for name, values in found.items()})
             found = {name: values[chain, None] for name, values in links[link].items()}
-            yield found if succeeded(found["status"]) else joined([*self._in_turn(row[None])])
-
-    def _row_of(self, best: Optimum | None) -> Arrays:
-        if best is None:
-            return {"status": np.array([Status.INVALID_INPUT])}
-        return {name: np.asarray(x)[None] for name, x in _outputs(best, self.points).items()}
+            if not succeeded(found["status"]):
+                found |= next(self._by_plain_calls(row[None]))
+            yield found
 
 
 def chain_length(total: int) -> int:
@@ -83,19 +90,47 @@ def chain_length(total: int) -> int:
 
 
 def _outputs(best: Optimum, points: int) -> dict[str, Any]:
-    flown = along(best.flight, points) | held_choices(best.scenario)
-    status, results, flown = fetched((best.status, best.results, flown))
+    flown = with_distance(best.results) | along(best.flight, points) | held_choices(best.scenario)
+    status, flown = fetched((best.status, flown))
     where = array_module(status, flown).where
-    flown = {name: where(succeeded(status), x, np.nan) for name, x in flown.items()}
-    return {"status": status} | with_distance(results) | flown
+    return {"status": status} | {n: where(succeeded(status), x, np.nan) for n, x in flown.items()}
 
 
-@functools.partial(jax.jit, static_argnames=("places", "points"))
+def _solve(case: Scenario, optimiser: Optimiser, restart: Restart | None) -> Optimum:
+    if not isinstance(optimiser.method, Collocation):
+        return optimiser(case)
+    way = (optimiser.method, optimiser.mode, optimiser.equal_ends)
+    flight, status, results, solution, _ = collocate(case, *way, restart, False, lambda stage: None)
+    # On a fixed mesh the flight fails nothing, but it alone knows of a number out of range.
+    status = jnp.where(flight.status == Status.INVALID_INPUT, flight.status, status)
+    return Optimum(flight, status, results, optimiser.mode, optimiser.method.name, solution)
+
+
+def _restart_from(best: Optimum) -> Restart | None:
+    return None if best.solution is None else Restart(best.solution.iterate, best.solution.findings)
+
+
+@program
+def _no_restart(scenario: Scenario, optimiser: Optimiser, rows: Array, *, places: Any) -> Any:
+    """A restart that holds nothing, so that one program serves cold starts and warm ones."""
+    if not isinstance(optimiser.method, Collocation):
+        return None
+
+    def one(row: Array) -> Restart | None:
+        return _restart_from(_solve(with_values(scenario, places, row), optimiser, None))
+
+    def nothing(like: Any) -> Array:
+        return jnp.full(like.shape, jnp.nan if like.dtype == float else 1, like.dtype)
+
+    return jax.tree.map(nothing, jax.eval_shape(jax.vmap(one), rows))
+
+
+@program
 def _advance(
-    scenario: Scenario, optimiser: Optimiser, rows: Any, solved: Any, places: Any, points: int
+    scenario: Scenario, optimiser: Optimiser, rows: Array, restart: Any, *, places: Any, points: int
 ) -> Any:
-    def one(row: Any, start: Optimum | None) -> Any:
-        best = optimiser(with_values(scenario, places, row), start)
-        return best, _outputs(best, points)
+    def one(row: Array, restart: Restart | None) -> Any:
+        best = _solve(with_values(scenario, places, row), optimiser, restart)
+        return choose(best.ok, _restart_from(best), restart), _outputs(best, points)
 
-    return jax.vmap(one)(rows, solved)
+    return jax.vmap(one)(rows, restart)

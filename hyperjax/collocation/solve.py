@@ -1,7 +1,7 @@
 """`solve`, and the one compiled program behind it."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,16 +19,25 @@ from hyperjax.collocation.solution import Findings, Solution
 from hyperjax.collocation.trajectory import Track
 from hyperjax.collocation.transcription import Transcription
 from hyperjax.errors import FlightError, InputError
+from hyperjax.maths import choose
 from hyperjax.model import is_traced
-from hyperjax.programs import program
+from hyperjax.programs import program, returned_by_programs
 from hyperjax.status import Status, nan_unless
+
+
+@returned_by_programs
+class Restart(NamedTuple):
+    """What a solve by the same method needs of an earlier one. With a NaN objective, nothing."""
+
+    iterate: Iterate
+    findings: Findings
 
 
 def solve(
     problem: Problem,
     method: Collocation | None = None,
     *,
-    start: Solution | None = None,
+    start: Solution | Restart | None = None,
     throw: bool = True,
 ) -> Solution:
     """Find a local optimum, from the problem's guess or from the solution of a similar problem.
@@ -43,7 +52,8 @@ def solve(
         raise InputError(f"Expected a method such as hyperjax.Collocation('20x4'), not {method!r}.")
     if np.ndim(problem.phases[0].end_time.bounds.low):
         raise InputError("This problem is a batch. Solve it with jax.vmap(hyperjax.solve).")
-    found = find(problem, method, earlier(problem, start))
+    earlier = (method, *start) if isinstance(start, Restart) else _earlier(problem, start)
+    found = find(problem, method, earlier)
     solution = Solution(problem, method, *found)
     if throw and not is_traced(found) and int(solution.status) != Status.OK:
         raise FlightError(solution.explain(), Status(int(solution.status)).label)
@@ -56,7 +66,7 @@ def restated(solution: Solution, problem: Problem) -> Solution:
     return Solution(problem, solution.method, findings, solution.progress, solution.iterate)
 
 
-def earlier(problem: Problem, start: Solution | None) -> tuple[Collocation, Iterate, Any] | None:
+def _earlier(problem: Problem, start: Solution | None) -> tuple[Collocation, Iterate, Any] | None:
     """What a warm start takes from a solution."""
     if start is None:
         return None
@@ -101,11 +111,11 @@ def _search(problem: Problem, method: Collocation, start: Any) -> tuple[Iterate,
     x = guess._replace(arcs=arcs, parameters=findings.parameters)
     same = alike and _same(grids, old.grids)
     trust = jnp.where(same, Trust.PRIMAL_AND_DUAL, Trust.PRIMAL)
-    iterate = (
+    warm = (
         old if alike else iterate._replace(scales=iterate.scales._replace(inputs=old.scales.inputs))
     )
-    trust = jnp.where(jnp.isnan(findings.objective), Trust.GUESS, trust)
-    return run(iterate._replace(grids=grids), x, trust)
+    warm, cold = (warm._replace(grids=grids), x, trust), (iterate, guess, Trust.GUESS)
+    return run(*choose(jnp.isnan(findings.objective), cold, warm))
 
 
 def _shapes(tree: Any) -> Any:

@@ -10,7 +10,7 @@ from jax import Array
 from hyperjax.collocation.method import MESH_TOLERANCE, Collocation
 from hyperjax.collocation.problem import Values
 from hyperjax.collocation.solution import Solution
-from hyperjax.collocation.solve import restated, solve
+from hyperjax.collocation.solve import Restart, restated, solve
 from hyperjax.errors import FlightError
 from hyperjax.model import Number, array_module, is_traced
 from hyperjax.programs import program
@@ -33,7 +33,7 @@ def collocate(
     method: Collocation,
     mode: str | None,
     equal_ends: bool,
-    start: Solution | None,
+    start: Solution | Restart | None,
     throw: bool,
     report: Callable[[str], None],
 ) -> tuple[Flight, Array, dict[str, Array], Solution, float | None]:

@@ -1,5 +1,6 @@
 """The built-in vehicles: two notional ones, and a textbook model of the Space Shuttle."""
 
+import functools
 from math import radians
 
 import jax.numpy as jnp
@@ -14,6 +15,7 @@ from hyperjax.vehicles.vehicle import Condition, Vehicle
 _BTU = 1055.05585262
 
 
+@functools.cache
 def waverider() -> Vehicle:
     """An air-breathing Mach 6 cruiser with a vectoring nozzle."""
     return Vehicle(
@@ -33,6 +35,7 @@ def waverider() -> Vehicle:
     )
 
 
+@functools.cache
 def morphing_glider() -> Vehicle:
     """A variable-sweep glider with a small rocket."""
     return Vehicle(
@@ -51,6 +54,7 @@ def morphing_glider() -> Vehicle:
     )
 
 
+@functools.cache
 def orbiter() -> Vehicle:
     """The Space Shuttle as Betts models it."""
     return Vehicle(

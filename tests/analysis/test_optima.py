@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import hyperjax as hj
-from hyperjax.analysis.optimiser import Optimiser
+from hyperjax.analysis import optima
 
 MESH = hj.Collocation("20x4")
 TIGHT = hj.Cruise().replace(max_alpha=0.07, max_deflection=0.38)
@@ -13,13 +13,15 @@ TO = ["lift_scale", "drag_scale", "max_alpha", "max_deflection", "max_altitude"]
 
 
 def test_warm_starts_reach_the_cold_optima_and_failures_are_marked(monkeypatch):
-    starts, attempt = [], Optimiser.attempt
-    monkeypatch.setattr(
-        Optimiser, "attempt", lambda *x: (starts.append(len(x) > 2), attempt(*x))[1]
-    )
+    def spy(scenario, optimiser, rows, restart, **settings):
+        warm.append(np.isfinite(restart.findings.objective).item())
+        return advance(scenario, optimiser, rows, restart, **settings)
+
+    warm, advance = [], optima._advance
+    monkeypatch.setattr(optima, "_advance", spy)
     limits = np.array([0.9, 0.01, 0.794956868, -1, 1.0, np.inf, 0.85, 1.1, 0.95]) * 1e6
     swept = hj.sweep(hj.Shuttle(), heat_limit=limits, optimize=True, method=MESH)
-    assert sum(starts) == 4
+    assert sum(warm) == 4
     assert swept.status[3] == "invalid_input" and swept.status[1] != "ok"
     assert swept.drop_vars("status").isel(heat_limit=[1, 3]).to_array().isnull().all()
     assert np.degrees(swept.latitude[2]) == pytest.approx(30.628456, rel=1e-6)
@@ -31,10 +33,14 @@ def test_warm_starts_reach_the_cold_optima_and_failures_are_marked(monkeypatch):
 
 
 def test_a_warm_start_that_fails_is_tried_cold(monkeypatch):
-    attempt = Optimiser.attempt
-    monkeypatch.setattr(Optimiser, "attempt", lambda *x: None if len(x) > 2 else attempt(*x))
-    swept = hj.sweep(hj.Shuttle(), lift_scale=[0.98, 1, 1.02, 1.04], optimize=True, method=MESH)
-    assert (swept.status == "ok").all() and (swept.latitude.diff("lift_scale") > 0).all()
+    def failing(*arguments, **settings):
+        restart, found = advance(*arguments, **settings)
+        return restart, found | {"status": np.array([hj.Status.NOT_CONVERGED])}
+
+    advance = optima._advance
+    monkeypatch.setattr(optima, "_advance", failing)
+    swept = hj.sweep(hj.Shuttle(), heat_limit=[8e5, 9e5, 1e6, 1.1e6], optimize=True, method=MESH)
+    assert (swept.status == "ok").all() and (swept.latitude.diff("heat_limit") > 0).all()
 
 
 def test_the_best_fixed_cruise_under_each_reading_of_the_paper():
