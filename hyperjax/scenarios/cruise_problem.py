@@ -140,7 +140,7 @@ def _variables(
         "deflection": variable(limits["deflection"], deflections, 0.05, _DEFLECTION_STEP, True)
     }
     if layout != "varying":
-        free = ~in_mode["varying"]
+        free = jnp.logical_not(in_mode["varying"])
         variables["altitude"] = variable(
             limits["altitude"], guess.altitudes[0], 0.15, _ALTITUDE_STEP, free
         )

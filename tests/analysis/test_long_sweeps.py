@@ -16,6 +16,13 @@ import hyperjax as hj
 from hyperjax.analysis import flights, gather
 
 GRID = {"altitude": np.linspace(20e3, 30e3, 30), "deflection": np.radians(np.linspace(0, 30, 30))}
+# A process that was started in the background ignores Ctrl-C.
+INTERRUPTIBLE = """
+import signal
+from hyperjax.cli.main import app
+signal.signal(signal.SIGINT, signal.default_int_handler)
+app()
+"""
 
 
 @pytest.fixture
@@ -44,12 +51,11 @@ def test_a_command_resumes_after_a_kill_and_after_ctrl_c(command, cache_folder, 
     for stop in (signal.SIGKILL, signal.SIGINT):
         before = kept()
         with subprocess.Popen(
-            [sys.executable, "-m", "hyperjax", *arguments, "--workers", "1"],
+            [sys.executable, "-c", INTERRUPTIBLE, *arguments, "--workers", "1"],
             env=os.environ | {"HYPERJAX_CACHE_DIR": str(cache_folder)},
             cwd=tmp_path,
             stderr=subprocess.PIPE,
             text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         ) as process:
             wait_until(lambda: kept() > before or process.poll() is not None)  # noqa: B023
             process.send_signal(stop)

@@ -23,7 +23,7 @@ def test_warm_starts_reach_the_cold_optima_and_failures_are_marked(monkeypatch):
     swept = hj.sweep(hj.Shuttle(), heat_limit=limits, optimize=True, method=MESH)
     assert sum(warm) == 4
     assert swept.status[3] == "invalid_input" and swept.status[1] != "ok"
-    assert swept.drop_vars("status").isel(heat_limit=[1, 3]).to_array().isnull().all()
+    assert swept.drop_vars("status").isel(heat_limit=[1, 3]).to_dataarray().isnull().all()
     assert np.degrees(swept.latitude[2]) == pytest.approx(30.628456, rel=1e-6)
     for index in (0, 4, 5, 6, 7, 8):
         alone = hj.optimize(hj.Shuttle(heat_limit=limits[index]), method=MESH)
@@ -52,7 +52,11 @@ def test_the_best_fixed_cruise_under_each_reading_of_the_paper():
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(
-    ("scenario", "options"), [(hj.Shuttle(), {"method": MESH}), (hj.Cruise(), {"mode": "fixed"})]
+    ("scenario", "options"),
+    [
+        (hj.Shuttle(), {"method": MESH}),
+        (hj.Cruise(), {"mode": "fixed", "method": hj.Gradient(tolerance=1e-13)}),
+    ],
 )
 def test_solves_side_by_side_give_the_same_optima(scenario, options):
     cases = {"lift_scale": [*np.linspace(0.95, 1.05, 9), -1], "optimize": True} | options
@@ -65,11 +69,12 @@ def test_solves_side_by_side_give_the_same_optima(scenario, options):
 )
 @pytest.mark.parametrize("cruise", [hj.Cruise(), TIGHT], ids=["free", "tight"])
 def test_a_searched_optimum_moves_as_when_searched_again(cruise, mode):
-    found = hj.sensitivity(cruise, TO, optimize=True, mode=mode)
+    found = hj.sensitivity(cruise, TO, optimize=True, mode=mode, horizon=1880)
     for name in TO[:4]:
         value = getattr(cruise if "scale" in name else cruise.vehicle, name)
         above, below = (
-            hj.optimize(cruise.replace(**{name: value + x}), mode=mode) for x in (1e-4, -1e-4)
+            hj.optimize(cruise.replace(**{name: value + x}), mode=mode, horizon=1880)
+            for x in (1e-4, -1e-4)
         )
         slope = float(above.range - below.range) / 2e-4
         assert found.derivatives["range"][name] == pytest.approx(slope, rel=2e-3, abs=5)
