@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
@@ -121,6 +122,12 @@ def checked(parameter: Parameter, value: Any) -> Any:
     if not is_traced(number) and not parameter.allows(number):
         raise parameter.refusal(number)
     return number
+
+
+def without_nan(role: str, tree: Any) -> Rule:
+    numbers = [x for x in jax.tree.leaves(tree) if eqx.is_inexact_array(x)]
+    holds = functools.reduce(operator.and_, ((x == x).all() for x in numbers), True)
+    return holds, lambda: InputError(f"A number of the {role} is NaN.")
 
 
 def _refusal(parameter: Parameter, values: Any) -> InputError:

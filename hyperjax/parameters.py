@@ -169,6 +169,7 @@ SCENARIOS = {
     "glide": GLIDE,
     "shuttle": SHUTTLE,
 }
+OBJECTIVES = dict(zip(SCENARIOS, ("range", "range", "distance", "latitude"), strict=True))
 BUILT_IN_VEHICLES = ("waverider", "morphing-glider", "orbiter")
 DEFAULT_VEHICLES = {
     "cruise": "waverider",

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyperjax.analysis.distributions import Correlation, dispersion_of, is_distribution
-from hyperjax.analysis.inputs import Input, find, inputs_of, refuse_overlap
+from hyperjax.analysis.inputs import Input, find_one, inputs_of, refuse_overlap
 from hyperjax.errors import InputError
 from hyperjax.files.case_list import read_cases
-from hyperjax.flight.schedule import Schedule
 from hyperjax.model import as_float64
 from hyperjax.parameters import MAX_CASES
 from hyperjax.scenarios.scenario import Scenario
@@ -55,8 +54,10 @@ def cases_of(
     distributions = {name: value for name, value in named.items() if is_distribution(value)}
     if distributions and listed is not None:
         raise InputError("Give a list of cases or distributions to sample, not both.")
-    if bool(distributions) != (samples is not None) or (correlation and not distributions):
+    if bool(distributions) != (samples is not None):
         raise InputError("Distributions and a number of samples go together.")
+    if not distributions and correlation:
+        raise InputError("A correlation is between two distributions.")
     if samples is not None:
         listed = dispersion_of(scenario, distributions, correlation).draw(samples, sampling, seed)
     elif isinstance(listed, str | Path):
@@ -79,10 +80,7 @@ def cases_of(
 
 
 def _column(known: dict[str, Input], name: str, given: Any, dimension: str | None = None) -> Column:
-    chosen, unit = find(known, name)
-    if chosen.value.ndim and not isinstance(chosen.holder, Schedule):
-        example = chosen.at((0,) * chosen.value.ndim).name
-        raise InputError(f"{name} has many entries. Name one of them, as in {example}.")
+    chosen, unit = find_one(known, name)
     values = np.asarray(unit * as_float64(given, name))
     if values.ndim > 1 or not values.size:
         raise InputError(f"{name} takes a list of numbers, not an array of shape {values.shape}.")

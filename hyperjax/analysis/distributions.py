@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyperjax.analysis.inputs import Input, find, inputs_of, refuse_overlap
+from hyperjax.analysis.inputs import Input, find, find_one, inputs_of, refuse_overlap
 from hyperjax.errors import InputError, unknown, whole_number
+from hyperjax.model import as_float64
 from hyperjax.parameters import MAX_CASES, MAX_SEED, SAMPLINGS
 from hyperjax.scenarios.scenario import Scenario
 
@@ -49,6 +50,12 @@ class Dispersion(NamedTuple):
         deviations = np.array([marginal.deviation for marginal in self.marginals])
         return self.correlation * np.outer(deviations, deviations)
 
+    def refuse_guesses(self, scenario: Scenario) -> None:
+        for x in self.inputs:
+            # A glide's wings start where they are set, whatever is chosen for later.
+            if x.is_control_of(scenario) and x.name != "wing_sweep":
+                raise InputError(f"The optimiser chooses {x.name}, so it takes no distribution.")
+
     def draw(self, samples: int, sampling: str, seed: int) -> dict[str, np.ndarray]:
         from scipy import special, stats
 
@@ -74,26 +81,34 @@ def dispersion_of(
     known = inputs_of(scenario)
     inputs, marginals = [], []
     for name, distribution in distributions.items():
-        chosen, unit = find(known, name)
+        chosen, unit = find_one(known, name)
         if not is_distribution(distribution):
             raise InputError(f"{name} needs a distribution, such as scipy.stats.norm(1, 0.05).")
         marginal = Marginal(distribution, unit)
-        if np.shape(median := marginal.ppf(0.5)) != () or not np.isfinite(median):
-            raise InputError(f"The distribution of {name} is not a valid one of a single number.")
+        try:
+            median = marginal.ppf(0.5)
+        except TypeError:
+            median = np.array(np.nan)
+        if np.shape(median) != () or not np.isfinite(median):
+            raise InputError(f"The distribution of {name} lacks valid parameters, one number each.")
         inputs.append(chosen)
         marginals.append(marginal)
     refuse_overlap(inputs)
-    return Dispersion(inputs, marginals, _matrix(correlation or {}, known, inputs))
+    return Dispersion(
+        inputs, marginals, _matrix({} if correlation is None else correlation, known, inputs)
+    )
 
 
 def _matrix(pairs: Correlation, known: dict[str, Input], inputs: Sequence[Input]) -> np.ndarray:
+    if not isinstance(pairs, Mapping):
+        raise InputError("correlation maps pairs of names to numbers.")
     names, matrix = [x.name for x in inputs], np.eye(len(inputs))
     for pair, coefficient in pairs.items():
         both = {find(known, name)[0].name for name in pair} if isinstance(pair, tuple) else set()
         if len(both) != 2 or not both <= set(names):
             raise InputError(f"A correlation is between two of {', '.join(names)}, not {pair}.")
         first, second = map(names.index, both)
-        matrix[first, second] = matrix[second, first] = coefficient
+        matrix[first, second] = matrix[second, first] = as_float64(coefficient, "A correlation")
     if not np.isfinite(matrix).all() or np.linalg.eigvalsh(matrix)[0] < 1e-12:
         raise InputError("Correlations must lie between -1 and 1, and not contradict each other.")
     return matrix

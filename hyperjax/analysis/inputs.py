@@ -81,9 +81,7 @@ def inputs_of(scenario: Scenario) -> dict[str, Input]:
     inputs = {}
     for part, (path, holder) in enumerate(jax.tree.leaves_with_path(scenario, _is_whole)):
         words = re.findall(r"\w+", jax.tree_util.keystr(path, simple=True, separator=" "))
-        numbers = _numbers(holder)
-        is_network = words[0] == "feedback" and np.ndim(numbers)
-        if np.issubdtype(np.result_type(numbers), np.floating) and not is_network:
+        if np.issubdtype(np.result_type(_numbers(holder)), np.floating):
             quantity = _quantity(scenario, words)
             inputs[quantity.name] = Input(quantity, Place(part), holder)
     own_first = [name for name in scenario.parameters if name in inputs]
@@ -117,6 +115,15 @@ def find(inputs: dict[str, Input], name: str) -> tuple[Input, float]:
     if name not in keys:
         raise unknown("name", name, inputs)
     return named[keys[name].name], keys[name].unit.in_si
+
+
+def find_one(inputs: dict[str, Input], name: str) -> tuple[Input, float]:
+    """As `find`, for an input that one number can replace."""
+    chosen, unit = find(inputs, name)
+    if chosen.value.ndim and not isinstance(chosen.holder, Schedule):
+        example = chosen.at((0,) * chosen.value.ndim).name
+        raise InputError(f"{name} has many entries. Name one of them, as in {example}.")
+    return chosen, unit
 
 
 def select(inputs: dict[str, Input], names: str | Iterable[str]) -> list[Input]:

@@ -95,17 +95,19 @@ def most_likely(
         before, noise = noise, estimated(np.maximum(counts - taken, 1))
         if found.success and np.allclose(noise, before, rtol=1e-2, atol=0):
             quantities = track.seen.nonzero()[0]
-            spreads = [_redundancy(found.fun[quantities == index]) for index in range(counts.size)]
+            spreads = [_inflation(found.fun[quantities == index]) for index in range(counts.size)]
             influence = (directions / strengths) @ axes * sizes
             covariance = influence.T * np.array(spreads)[quantities] @ influence
             return values, covariance, dict(zip(track.names, noise.tolist(), strict=True))
     raise FlightError("The fit did not converge. Start it nearer.", Status.NOT_CONVERGED.label)
 
 
-def _redundancy(residuals: np.ndarray) -> float:
-    """How many neighbouring residuals tell as much as one independent one would."""
+def _inflation(residuals: np.ndarray) -> float:
+    """Of the variance, where residuals are beyond doubt larger than stated, or alike in turn."""
+    doubt, power = 3 / residuals.size**0.5, (residuals**2).mean()
     likeness = residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300)
-    return (1 + likeness) / (1 - likeness) if likeness > 3 / residuals.size**0.5 else 1.0
+    redundancy = (1 + likeness) / (1 - likeness) if likeness > doubt else 1.0
+    return redundancy * (power if power > 1 + 2 * doubt else 1.0)
 
 
 def _check_start(track: Track, values: np.ndarray) -> None:

@@ -34,6 +34,7 @@ def read_measurements(scenario: Scenario, source: Any) -> tuple[np.ndarray, dict
     if not columns:
         raise InputError(f"The trajectory measures none of {', '.join(scenario.histories)}.")
     order = np.argsort(times, kind="stable")
+    order = order[np.isfinite([x[order] for x in columns.values()]).any(axis=0)]
     return times[order], {name: values[order] for name, values in columns.items()}
 
 

@@ -90,7 +90,7 @@ def chain_length(total: int) -> int:
 
 
 def _outputs(best: Optimum, points: int) -> dict[str, Any]:
-    flown = with_distance(best.results) | along(best.flight, points) | held_choices(best.scenario)
+    flown = with_distance(best.results) | along(best.reported, points) | held_choices(best.scenario)
     status, flown = fetched((best.status, flown))
     where = array_module(status, flown).where
     return {"status": status} | {n: where(succeeded(status), x, np.nan) for n, x in flown.items()}

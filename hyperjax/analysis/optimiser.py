@@ -51,17 +51,23 @@ class Optimiser(eqx.Module):
 
 
 def split_options(
-    scenario: Scenario, optimize: bool, seed: int, named: dict[str, Any]
+    scenario: Scenario,
+    optimize: bool,
+    seed: int,
+    named: dict[str, Any],
+    tolerance: Number | None = None,
 ) -> tuple[Optimiser | None, dict[str, Any]]:
     """The optimiser that the options among `named` describe, and the rest of `named`."""
+    seed = whole_number("seed", seed, 0, MAX_SEED)
     options = {name: value for name, value in named.items() if name in OPTIONS}
     rest = {name: value for name, value in named.items() if name not in OPTIONS}
     if not optimize:
         for name in options:
             raise InputError(f"{name} applies only with optimize=True.")
         return None, rest
+    if tolerance is not None:
+        raise InputError("tolerance applies to flights. Give an optimiser's to its method.")
     equal_ends, horizon = bool(options.get("equal_ends")), options.get("horizon")
     mode, method = chosen_way(scenario, options.get("mode"), options.get("method"), equal_ends)
     segments = checked_layout(options.get("segments", 20), horizon)
-    seed = whole_number("seed", seed, 0, MAX_SEED)
     return Optimiser(method, horizon, seed, mode, segments, equal_ends), rest

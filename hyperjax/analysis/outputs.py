@@ -3,10 +3,10 @@
 from typing import Any
 
 from hyperjax.flight.schedule import Schedule
+from hyperjax.parameters import OBJECTIVES
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.units import QUANTITIES, Quantity
 
-OBJECTIVES = {"glide": "distance", "shuttle": "latitude"}
 _PATTERNS = {
     "excess_{}": "{} beyond its limits",
     "best_{}": "best {}",
@@ -25,7 +25,7 @@ OUTPUTS = {
 
 def objective_of(scenario: Scenario) -> str:
     """The result that `optimize` maximises."""
-    return OBJECTIVES.get(scenario.kind, "range")
+    return OBJECTIVES[scenario.kind]
 
 
 def with_distance(results: dict[str, Any]) -> dict[str, Any]:

@@ -89,7 +89,7 @@ class RobustOptimum(Result):
 
     @property
     def failed(self) -> int:
-        return int(self.trial.range.isnull().sum())
+        return tally(self.trial)["failed"]
 
     def summary(self) -> dict[str, Any]:
         chosen = {name: getattr(self.scenario, name) for name in ("altitude", "deflection")}
@@ -134,9 +134,7 @@ def optimize_robust(
     if optimiser is None or not isinstance(optimiser.method, Method):
         raise InputError("A robust schedule is found by gradient, pso or cmaes.")
     dispersion, tail = dispersion_of(cruise, distributions, correlation), checked(TAIL, tail)
-    for x in dispersion.inputs:
-        if x.is_control_of(cruise):
-            raise InputError(f"{x.name} is chosen by the optimiser, so it takes no distribution.")
+    dispersion.refuse_guesses(cruise)
     drawn = dispersion.draw(whole_number("samples", samples, 1, MAX_ROBUST_SAMPLES), "sobol", seed)
     ensemble = _Ensemble([*drawn.values()], tail, tuple(x.place for x in dispersion.inputs))
     mode, layout = str(optimiser.mode), (optimiser.segments, optimiser.horizon, optimiser.seed)
@@ -145,7 +143,7 @@ def optimize_robust(
     report("Flying the samples, and fresh ones")
     chosen = plan.applied_to(cruise, mode)
     design = sweep(chosen, drawn, report=report)
-    if failed := int(design.range.isnull().sum()):
+    if failed := tally(design)["failed"]:
         causes = ", ".join(tally(design)["statuses"].keys() - {"ok"})
         raise FlightError(
             f"No schedule was found that all {samples} samples can fly; under the nearest, "

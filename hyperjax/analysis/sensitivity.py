@@ -193,12 +193,12 @@ def sensitivity(
     With `optimize`, and the options of `hyperjax.optimize`, they are those of the optimum, whose
     controls adapt. `hessian` adds second derivatives, and `check` finite differences.
     """
-    optimiser, others = split_options(scenario, optimize, 0, options)
+    optimiser, others = split_options(scenario, optimize, 0, options, tolerance)
     for name in others:
         raise unknown("option", name, OPTIONS)
     known = inputs_of(scenario)
     if to is None:
-        inputs = [x for x in known.values() if not hessian or _suits_a_hessian(x, optimize)]
+        inputs = [x for x in known.values() if _by_default(x, hessian, optimize)]
     else:
         inputs = select(known, to)
     size = sum(x.value.size for x in inputs)
@@ -233,8 +233,11 @@ def _weightiest(inputs: Sequence[Input], jacobian: np.ndarray, results: dict[str
     return np.concatenate([x[np.argsort(-weights[x])[:_CHECKED_ENTRIES]] for x in blocks])
 
 
-def _suits_a_hessian(number: Input, optimize: bool) -> bool:
-    return not isinstance(number.holder, Table) and (optimize or not _is_limit(number.name))
+def _by_default(number: Input, hessian: bool, optimize: bool) -> bool:
+    if number.name.startswith("feedback") and number.value.ndim:
+        return False
+    idle_limit = _is_limit(number.name) and not optimize
+    return not (hessian and (isinstance(number.holder, Table) or idle_limit))
 
 
 def _is_limit(name: str) -> bool:

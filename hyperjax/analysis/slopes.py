@@ -3,7 +3,6 @@
 import dataclasses
 import operator
 from collections.abc import Callable, Sequence
-from math import inf
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -52,8 +51,6 @@ def linearise(
 ) -> Linearised:
     if optimiser is None:
         return _of_flight(scenario, tuple(places), tolerance, report)
-    if tolerance is not None:
-        raise InputError("tolerance applies to flights. Give an optimiser's to its method.")
     if not optimiser.converges:
         raise InputError(
             "An optimum's derivatives follow from the conditions of optimality, which "
@@ -109,7 +106,8 @@ def _holding_knots(optimiser: Optimiser, best: Optimum) -> Optimiser:
     """A new mesh or horizon would hide a small change in the optimum under its own."""
     if best.solution is not None:
         where = operator.attrgetter("method.given_mesh_tolerance")
-        return eqx.tree_at(where, optimiser, np.asarray(inf), is_leaf=lambda x: x is None)
+        looser = np.asarray(2 * best.solution.method.mesh_tolerance)
+        return eqx.tree_at(where, optimiser, looser, is_leaf=lambda x: x is None)
     if optimiser.mode == "fixed":
         return optimiser
     return dataclasses.replace(optimiser, horizon=float(best.scenario.deflection.times[-1]))

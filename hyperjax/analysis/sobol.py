@@ -12,7 +12,7 @@ from hyperjax.analysis.distributions import dispersion_of
 from hyperjax.analysis.inputs import Input
 from hyperjax.analysis.outputs import OUTPUTS, objective_of
 from hyperjax.analysis.result import Result
-from hyperjax.analysis.sweep import outputs_of, split_sweep_options, sweep, tally
+from hyperjax.analysis.sweep import failures, outputs_of, split_sweep_options, sweep, tally
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.parameters import MAX_CASES, SAMPLES
 from hyperjax.scenarios.scenario import Scenario
@@ -77,13 +77,15 @@ def sobol_indices(
     """
     options, distributions = split_sweep_options(named)
     dispersion = dispersion_of(scenario, distributions)
+    if options.get("optimize"):
+        dispersion.refuse_guesses(scenario)
     names = [x.name for x in dispersion.inputs]
     samples = whole_number("samples", samples, 16, MAX_CASES // (len(names) + 2))
     if samples.bit_count() != 1:
         raise InputError(f"samples is {samples}; Sobol indices need a power of 2, such as 1024.")
     points = saltelli_points(dispersion.marginals, samples, seed)
     cases = sweep(scenario, dict(zip(names, points, strict=True)), seed=seed, **options)
-    failed = cases.time.isnull()
+    failed = failures(cases)
     if failed.mean() > MOST_FAILING:
         raise FlightError(
             f"{int(failed.sum()):,} of {failed.size:,} cases failed, and Sobol indices allow "

@@ -19,10 +19,10 @@ from hyperjax.analysis.result import provenance
 from hyperjax.analysis.workers import on_a_cluster, on_this_machine
 from hyperjax.errors import InputError, unknown, whole_number
 from hyperjax.files.chunks import Arrays, Chunks
-from hyperjax.files.results import variable
+from hyperjax.files.results import unstacked, variable
 from hyperjax.model import Number, checked
 from hyperjax.native import on_cpu
-from hyperjax.parameters import MAX_HISTORY_POINTS, TOLERANCE
+from hyperjax.parameters import MAX_HISTORY_POINTS, OBJECTIVES, TOLERANCE
 from hyperjax.scenarios.record import MAX_POINTS
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.status import Status
@@ -74,7 +74,7 @@ def sweep(
     `client` is a Dask client or a scheduler's address; without it, `workers` threads each take
     `chunk` cases at a time. `report` is told of the progress.
     """
-    optimiser, named = split_options(scenario, optimize, seed, named)
+    optimiser, named = split_options(scenario, optimize, seed, named, tolerance)
     listed = cases_of(scenario, cases, named, samples, sampling, correlation, seed)
     points = _points(histories, listed.total)
     chunk = None if chunk is None else whole_number("chunk", chunk, 1, 2**24)
@@ -99,13 +99,21 @@ def split_sweep_options(named: dict[str, Any]) -> tuple[dict[str, Any], dict[str
 def outputs_of(swept: xr.Dataset) -> Arrays:
     """The results that some case has."""
     names = [str(name) for name in swept.data_vars if name != "status"]
-    return {n: swept[n].values for n in names if "excess" not in n and swept[n].notnull().any()}
+    return {
+        n: swept[n].values
+        for n in names
+        if not n.startswith("excess_") and swept[n].notnull().any()
+    }
+
+
+def failures(swept: xr.Dataset) -> xr.DataArray:
+    return swept.time.isnull()
 
 
 def tally(swept: xr.Dataset) -> dict[str, Any]:
     """How many cases there are, how many failed, and how many ended with each status."""
     statuses = dict(collections.Counter(swept.status.values.ravel().tolist()).most_common())
-    failed = int(swept.time.isnull().sum())
+    failed = int(failures(swept).sum())
     return {"status": "ok", "cases": swept.status.size, "failed": failed, "statuses": statuses}
 
 
@@ -137,8 +145,6 @@ def _job(
         )
         chunk = chunk or chunk_size(scenario, inputs, cases.total, points)
         return Flights(*common, chunk, tolerance), {"tolerance": float(tolerance)}
-    if tolerance is not None:
-        raise InputError("tolerance applies to flights. Give an optimiser's to its method.")
     sweeps_the_guess = any(x.is_control_of(scenario) for x in inputs)
     chain = chain_length(cases.total) if optimiser.converges and not sweeps_the_guess else 1
     chunk = 1 if optimiser.method.name == "ddpg" else chunk or (1 if on_cpu() else _SOLVES_ON_A_GPU)
@@ -171,9 +177,11 @@ def plot_sweep(swept: xr.Dataset, output: str | None = None, kind: str | None = 
     """
     from hyperjax.plots.sweeps import draw_sweep
 
-    swept = swept.drop_dims(FRACTION.name, errors="ignore")
+    if not isinstance(swept, xr.Dataset) or 0 in swept.sizes.values():
+        raise InputError("plot_sweep takes the Dataset of a sweep, with at least one case.")
+    swept = unstacked(swept).drop_dims([FRACTION.name, "percentile"], errors="ignore")
     outputs = [str(name) for name in swept.data_vars if name != "status"]
-    output = output or next((x for x in ("range", "distance", "latitude") if x in outputs), "")
+    output = output or next((x for x in (*OBJECTIVES.values(), *outputs) if x in outputs), "")
     if output not in outputs:
         raise unknown("output", output, outputs)
     return draw_sweep(swept, output, kind)

@@ -14,7 +14,7 @@ from hyperjax.analysis.optimiser import split_options
 from hyperjax.analysis.outputs import OUTPUTS, objective_of
 from hyperjax.analysis.result import Result, written
 from hyperjax.analysis.slopes import linearise
-from hyperjax.analysis.sweep import outputs_of, split_sweep_options, sweep, tally
+from hyperjax.analysis.sweep import failures, outputs_of, split_sweep_options, sweep, tally
 from hyperjax.errors import FlightError
 from hyperjax.files.results import save, strict_json, variable
 from hyperjax.parameters import SAMPLES
@@ -98,9 +98,11 @@ class Uncertainty(Result):
         for limit in self.scenario.limits():
             excess = self.cases[f"excess_{limit.quantity}"].dropna("case").values
             allowed = ALLOWED_EXCESS * float(limit.size) if "method" in self.cases.attrs else 0
-            test = binomtest(int((excess > allowed).sum()), excess.size)
-            low, high = map(float, test.proportion_ci(method="wilson"))
-            chances[limit.quantity] = Chance(test.statistic, low, high, self.samples - excess.size)
+            shares: Any = (np.nan,) * 3
+            if excess.size:
+                test = binomtest(int((excess > allowed).sum()), excess.size)
+                shares = (test.statistic, *map(float, test.proportion_ci(method="wilson")))
+            chances[limit.quantity] = Chance._make((*shares, self.samples - excess.size))
         return chances
 
     def summary(self) -> dict[str, Any]:
@@ -159,16 +161,18 @@ def uncertainty(
     """
     options, distributions = split_sweep_options(named)
     dispersion = dispersion_of(scenario, distributions, correlation)
+    if options.get("optimize"):
+        dispersion.refuse_guesses(scenario)
     drawn = dispersion.draw(samples, sampling, seed)
     at_once = bands and samples <= _FLIGHTS_IN_BANDS
     cases = flown = sweep(scenario, drawn, seed=seed, histories=at_once, **options)
-    if cases.time.isnull().all():
+    if failures(cases).all():
         counts = ", ".join(
             f"{count:,} {label}" for label, count in tally(cases)["statuses"].items()
         )
         raise FlightError(f"Every case failed: {counts}.", str(cases.status.values[0]))
     if bands and not at_once:
-        first = np.flatnonzero(cases.time.notnull())[:_FLIGHTS_IN_BANDS]
+        first = np.flatnonzero(~failures(cases))[:_FLIGHTS_IN_BANDS]
         few = {name: values[first] for name, values in drawn.items()}
         flown = sweep(scenario, few, seed=seed, histories=True, **options)
     return Uncertainty(
@@ -180,7 +184,7 @@ def uncertainty(
 
 
 def _bands(flown: xr.Dataset) -> xr.Dataset:
-    good, bands = flown.isel(case=flown.time.notnull().values), {}
+    good, bands = flown.isel(case=~failures(flown).values), {}
     for name, values in good.items():
         if "fraction" in values.dims:
             band = OUTPUTS[str(name).replace("_history", "_band")]

@@ -7,10 +7,12 @@ import numpy as np
 from rich.table import Table
 
 from hyperjax.cli.table import figure, new_table
+from hyperjax.parameters import OBJECTIVES
+from hyperjax.units import QUANTITIES
 
 _MOST_COLUMNS = 4
 _ROUNDING = 1e-9
-_OBJECTIVES = ("range_km", "distance_km", "latitude_deg")
+_OBJECTIVES = [QUANTITIES[name].key for name in OBJECTIVES.values()]
 
 
 def status_tables(summary: dict[str, Any]) -> Iterator[Table]:

@@ -22,7 +22,7 @@ class SolvedPhase(NamedTuple):
 
     @property
     def start(self) -> Values:
-        return self._at_edge(self.track.arc.times[..., 0], np.zeros_like(self.grid.count))
+        return self._at_edge(self.track.arc.times[..., 0], 0 * self.grid.count)
 
     @property
     def end(self) -> Values:

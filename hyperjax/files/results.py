@@ -25,16 +25,15 @@ def variable(
     quantity: Quantity | str, dimensions: Any, values: Any
 ) -> tuple[Any, np.ndarray, dict[str, str]]:
     quantity = QUANTITIES[quantity] if isinstance(quantity, str) else quantity
-    units = {"units": quantity.unit.si_symbol, "units_in_files": quantity.unit.symbol or "1"}
-    return dimensions, np.asarray(values), units | {"long_name": quantity.description}
+    attributes = {"units": quantity.unit.si_symbol, "long_name": quantity.description}
+    return dimensions, np.asarray(values), attributes | {"key": quantity.key}
 
 
 def quantity_of(values: "xr.DataArray") -> Quantity | None:
-    """What `variable` was given, if it made these values."""
-    if "units_in_files" not in values.attrs:
-        return None
-    unit = UNITS[values.attrs["units_in_files"]]
-    return Quantity(str(values.name), unit, values.attrs["long_name"])
+    """What `variable` was given. A variable derived under another name may be in any unit."""
+    description = values.attrs.get("long_name", "")
+    spellings = (Quantity(str(values.name), unit, description) for unit in UNITS.values())
+    return next((x for x in spellings if x.key == values.attrs.get("key")), None)
 
 
 def history_dataset(
@@ -82,9 +81,19 @@ def strict_json(summary: dict[str, Any], indent: int | None = None) -> str:
 
 def save(dataset: "xr.Dataset", path: str | Path) -> None:
     """Write a result's Dataset as NetCDF (`.nc`) or CSV (`.csv`), with units in its names."""
+    import xarray as xr
+
+    if not isinstance(dataset, xr.Dataset) or not dataset.data_vars:
+        raise InputError(f"save takes a Dataset with variables, not {type(dataset).__name__}.")
     path = check_destination(path, RESULT_SUFFIXES)
-    stored = _in_file_units(dataset)
+    stored = _in_file_units(unstacked(dataset))
     write_atomically(path, _as_csv(stored) if path.suffix.lower() == ".csv" else _as_netcdf(stored))
+
+
+def unstacked(dataset: "xr.Dataset") -> "xr.Dataset":
+    """With plain coordinates along any axis that `stack` made."""
+    indexes = dataset.indexes
+    return dataset.reset_index([x for x in dataset.dims if x in indexes and indexes[x].nlevels > 1])
 
 
 def _in_file_units(dataset: "xr.Dataset") -> "xr.Dataset":
@@ -131,7 +140,7 @@ def load(path: str | Path) -> "xr.Dataset":
     refuse_newer(path, stored.attrs["format_version"])
     dataset, names = stored.copy(), {}
     for key, values in stored.variables.items():
-        if values.attrs.get("units") in UNITS and "long_name" in values.attrs:
+        if values.attrs.keys() == {"units", "long_name"} and values.attrs["units"] in UNITS:
             unit = UNITS[values.attrs["units"]]
             names[key] = str(key).removesuffix(f"_{unit.suffix}")
             quantity = Quantity(names[key], unit, values.attrs["long_name"])

@@ -35,7 +35,7 @@ def draw_sweep(swept: xr.Dataset, output: str, kind: str | None) -> Figure:
         )
 
     swept = swept.sortby(axes) if axes else swept
-    failed = ~swept.status.isin(["ok", "time_up"])
+    failed = swept[output].isnull()
     broken = xr.zeros_like(failed)
     # An optimum rides its limits, and has failed if it strays beyond them.
     for name in [] if "method" in swept.attrs else swept.data_vars:
@@ -104,6 +104,8 @@ def _map(plot: Axes, values: xr.DataArray, failed: Any, broken: Any, kind: str) 
 
 def _points(values: xr.DataArray, failed: Any, broken: Any) -> Figure:
     inputs = [x for x in values.coords.values() if x.ndim] or [*values.coords.values()]
+    if not inputs:
+        raise InputError("The sweep has no input left to plot against.")
     some = np.random.default_rng(0).permutation(values.size)[:_MOST_POINTS]
     y, lost, over = (np.ravel(x)[some] for x in (in_shown_units(values), failed, broken))
     figure, plots = panels(len(inputs))

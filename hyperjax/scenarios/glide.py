@@ -1,6 +1,6 @@
 """A banked glide with variable sweep and a little thrust, down to a terminal speed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
 import equinox as eqx
@@ -15,7 +15,7 @@ from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
 from hyperjax.functions import Signature
 from hyperjax.maths import clip
-from hyperjax.model import Number, declared, fetched
+from hyperjax.model import Number, Rule, declared, fetched, without_nan
 from hyperjax.parameters import GLIDE, Parameters
 from hyperjax.scenarios.free_flight import FreeFlight
 from hyperjax.scenarios.scenario import layer_guards, vehicle_field
@@ -82,6 +82,10 @@ class Glide(FreeFlight):
     def __check_init__(self) -> None:
         if self.feedback is not None and self.schedules():
             raise InputError(f"Give feedback or a schedule of {min(self.schedules())}, not both.")
+
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield without_nan("feedback", self.feedback)
 
     @property
     def terminal_speed(self) -> Array:

@@ -63,7 +63,7 @@ class Optimum(eqx.Module):
         return results[name]
 
     def __repr__(self) -> str:
-        return f"Optimum({', '.join(filter(None, (self.mode, self.method)))}, {self._reported!r})"
+        return f"Optimum({', '.join(filter(None, (self.mode, self.method)))}, {self.reported!r})"
 
     @property
     def scenario(self) -> Any:
@@ -78,13 +78,13 @@ class Optimum(eqx.Module):
         """The flight's summary, the method's, and the chosen values or schedules."""
         parameters = self.scenario.parameters.values()
         chosen = {p.name: getattr(self.scenario, p.name) for p in parameters if p.schedulable}
-        summary = self._reported.summary() | in_units(chosen) | self._search()
+        summary = self.reported.summary() | in_units(chosen) | self._search()
         if self.solution is not None and not self.solution.method.refine:
             summary["flown"] = self.flight.headline()
         return summary
 
     def to_xarray(self, points: int = POINTS) -> "xr.Dataset":
-        dataset = self._reported.to_xarray(points).assign_attrs(self._search())
+        dataset = self.reported.to_xarray(points).assign_attrs(self._search())
         if self.training is not None:
             dataset["reward"] = variable("reward", "episode", self.training.rewards)
         if self.progress is None:
@@ -99,10 +99,11 @@ class Optimum(eqx.Module):
 
     def plot(self) -> "Figure":
         words = ("Best", self.mode, self.scenario.kind, "by", self.method)
-        return plot_flight(self._reported, self.to_xarray(), " ".join(filter(None, words)))
+        return plot_flight(self.reported, self.to_xarray(), " ".join(filter(None, words)))
 
     @property
-    def _reported(self) -> Flight:
+    def reported(self) -> Flight:
+        """The flight, with the optimum's status and results."""
         return eqx.tree_at(
             lambda f: (f.status, f.results), self.flight, (self.status, self.results)
         )

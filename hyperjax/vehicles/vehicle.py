@@ -1,5 +1,6 @@
 """A vehicle: its mass, its limits, and the functions that give its forces."""
 
+import functools
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
@@ -9,7 +10,7 @@ from jax import Array
 
 from hyperjax.errors import InputError
 from hyperjax.functions import Signature
-from hyperjax.model import Model, Number, Rule, checked, declared
+from hyperjax.model import Model, Number, Rule, checked, declared, without_nan
 from hyperjax.parameters import TABLE_VEHICLE, VEHICLE, Parameters
 
 
@@ -103,6 +104,10 @@ class Vehicle(Model):
     def rules(self) -> Iterator[Rule]:
         yield from super().rules()
         yield self.fuel_mass < self.mass, self._out_of_order("fuel_mass", "mass")
+        yield without_nan("vehicle's functions", (self.aerodynamics, self.engine, self.heating))
+        for name, role in self._numbers_of_models().items():
+            parameter, value = TABLE_VEHICLE[name], getattr(getattr(self, role), name)
+            yield parameter.allows(value), functools.partial(parameter.refusal, value)
         for name in VEHICLE:
             if name.startswith("min_"):
                 quantity = name.removeprefix("min_")

@@ -29,6 +29,10 @@ def test_planted_numbers_are_recovered_within_honest_errors(truth, noise):
     assert np.abs(scores).max() < 4 and np.abs(np.mean(scores, axis=0)).max() < 0.4
     np.testing.assert_allclose(np.std(scores, axis=0), 1, atol=0.25)
     assert fits[0].noise == pytest.approx(NOISE, rel=0.12)
+    too_sure = hj.fit(
+        hj.Cruise(), measured(truth, 0), PLANTED, noise={n: x / 100 for n, x in NOISE.items()}
+    )
+    assert too_sure.standard_errors == pytest.approx(fits[0].standard_errors, rel=0.12)
     assert fits[0].standard_errors["lift_scale"] < 0.002
 
 

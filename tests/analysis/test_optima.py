@@ -101,6 +101,18 @@ def test_the_glides_optimum_moves_as_the_reference_optima_do():
     assert slopes["drag_scale"] / 1e3 == pytest.approx((24_861 - 27_120) / 0.1, rel=0.005)
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("mode", ["varying", "hybrid"])
+def test_a_collocated_cruise_has_derivatives_and_histories(mode):
+    cruise, way = hj.Cruise().replace(max_alpha=0.06), {"optimize": True, "mode": mode}
+    found = hj.sensitivity(cruise, TO[:3], method="collocation", check=True, **way)
+    assert found.disagreement["range"] < 1e-3 and found.shadow_prices["max_alpha"] > 1e5
+    coarse = hj.sweep(
+        cruise, lift_scale=[1, 1.01], method=hj.Collocation("3x3"), histories=3, **way
+    )
+    assert (coarse.status == "ok").all() and coarse.altitude_history.notnull().all()
+
+
 def test_a_search_that_does_not_converge_has_no_derivative():
     with pytest.raises(hj.InputError, match="pso does not reach"):
         hj.sensitivity(hj.Cruise(), optimize=True, method="pso")

@@ -119,6 +119,10 @@ def test_table_entries_and_a_modules_numbers_with_histories(tmp_path):
     np.testing.assert_allclose(swept.range[:, 0] / swept.range[:, 1], 1.1, rtol=1e-7)
     np.testing.assert_allclose(swept.range_history.sel(fraction=1), swept.range)
     np.testing.assert_allclose(swept.mass_history[1, 1, [0, -1]], [3450, 1950])
+    blank = hj.sweep(
+        cruise(0.012, 1.0), cd_1=[np.nan, 0.012], engine_thirst=[1, np.nan], histories=5
+    )
+    assert (blank.status == [["invalid_input"] * 2, ["ok", "invalid_input"]]).all()
     hj.save(swept, tmp_path / "s.csv")
     assert len(pd.read_csv(tmp_path / "s.csv").mass_history_kg) == 2 * 2 * 5
 
@@ -132,6 +136,15 @@ def test_saved_files_name_their_units(grid, tmp_path):
     table = pd.read_csv(tmp_path / "s.csv")
     assert [*table][:5] == ["altitude_m", "deflection_deg", "status", "time_s", "range_km"]
     assert table.iloc[17, [0, 1, 2, 4]].tolist() == [24000, 20, "ok", pytest.approx(2978.022)]
+
+
+def test_what_a_user_derives_is_saved_and_drawn_as_it_is(grid, tmp_path):
+    derived = grid.assign(gain=grid.range / grid.range.max()).stack(case=[...])
+    hj.save(derived, tmp_path / "d.csv")
+    hj.save(derived, tmp_path / "d.nc")
+    assert pd.read_csv(tmp_path / "d.csv").gain.max() == hj.load(tmp_path / "d.nc").gain.max() == 1
+    assert hj.plot_sweep(derived, "gain").axes[0].get_ylabel() == "gain"
+    assert len(hj.plot_sweep(grid[["range"]].max("deflection")).axes[0].lines[0].get_xdata()) == 12
 
 
 def test_a_sweep_of_format_1_still_opens(grid):
@@ -163,11 +176,13 @@ def test_a_line_is_shaded_just_where_it_fails(grid):
         ({"cases": {"mach": [5, 6], "mass": [1, 2, 3]}}, "differ in length"),
         ({"cases": [1, 2]}, "dictionary of arrays"),
         ({"mach": stats.norm(6, 1)}, "number of samples"),
-        ({"mach": stats.norm(6, -1), "samples": 4}, "not a valid"),
+        ({"mach": stats.norm(6, -1), "samples": 4}, "valid parameters"),
         ({"mach": [6], "mode": "fixed"}, "only with optimize"),
         ({"mach": [6], "optimize": True, "mode": "flat"}, "Unknown mode"),
         ({"mach": np.ones(10**4), "mass": np.ones(10**4)}, "at most 50,000,000"),
         ({"mach": np.ones(10**6), "histories": True}, "histories have at most"),
+        ({"mach": stats.gamma, "samples": 4}, "valid parameters"),
+        ({"mach": [6], "seed": None}, "seed"),
         ({"mach": [6], "client": 3}, "Dask client"),
     ],
 )

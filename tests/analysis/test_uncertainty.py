@@ -25,7 +25,7 @@ def test_a_small_dispersion_is_linear_and_follows_its_correlation(tmp_path):
     np.testing.assert_allclose(found.bands.range_band.sel(fraction=1)[[0, -1]], [low, high])
     found.save(tmp_path / "u.nc")
     np.testing.assert_allclose(hj.load(tmp_path / "u.nc").alpha_band, found.bands.alpha_band)
-    assert len(found.plot().axes) == 9
+    assert len(found.plot().axes) == 9 and len(hj.plot_sweep(hj.load(tmp_path / "u.nc")).axes) == 2
 
 
 def test_the_chance_of_breaking_a_limit_counts_every_case():
