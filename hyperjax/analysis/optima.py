@@ -99,7 +99,8 @@ def _outputs(best: Optimum, points: int) -> dict[str, Any]:
 def _solve(case: Scenario, optimiser: Optimiser, restart: Restart | None) -> Optimum:
     if not isinstance(optimiser.method, Collocation):
         return optimiser(case)
-    way = (optimiser.method, optimiser.mode, optimiser.equal_ends)
+    # A neighbour's fine mesh would only grow along the chain, until a warm start is the slower.
+    way = (optimiser.method.with_first_mesh(), optimiser.mode, optimiser.equal_ends)
     flight, status, results, solution, _ = collocate(case, *way, restart, False, lambda stage: None)
     # On a fixed mesh the flight fails nothing, but it alone knows of a number out of range.
     status = jnp.where(flight.status == Status.INVALID_INPUT, flight.status, status)

@@ -7,7 +7,7 @@ import typer
 
 import hyperjax
 from hyperjax.cli import analysis_report
-from hyperjax.cli.optimize_options import method_options, optimum_options, taking_optimize_options
+from hyperjax.cli.optimize_options import method_options, optimize_options, optimum_options
 from hyperjax.cli.options import (
     Correlate,
     Json,
@@ -19,6 +19,7 @@ from hyperjax.cli.options import (
     Settings,
     Source,
     Uncertain,
+    taking,
 )
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.cli.variations import correlations, number, pairs, variations
@@ -26,7 +27,7 @@ from hyperjax.files.scenario_file import scenario_spec
 from hyperjax.parameters import ROBUST_SAMPLES
 
 
-@taking_optimize_options
+@taking(optimize_options)
 def sensitivity(
     scenario: Source,
     to: Annotated[
@@ -56,7 +57,7 @@ def sensitivity(
         run(spec, outputs, work, "sensitivity")
 
 
-@taking_optimize_options
+@taking(optimize_options)
 def robust(
     scenario: Source,
     vary: Uncertain,

@@ -7,8 +7,8 @@ import typer
 
 import hyperjax
 from hyperjax.cli.gradients import fit, robust, sensitivity
-from hyperjax.cli.optimize_options import method_options, taking_optimize_options
-from hyperjax.cli.options import Json, Out, Plot, Seed, Settings, Source
+from hyperjax.cli.optimize_options import method_options, optimize_options
+from hyperjax.cli.options import Json, Out, Plot, Seed, Settings, Source, taking
 from hyperjax.cli.policy_report import policy_tables
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.cli.sweeps import sobol, sweep, uncertainty
@@ -75,7 +75,7 @@ def simulate(
 
 
 @app.command()
-@taking_optimize_options
+@taking(optimize_options)
 def optimize(
     scenario: Source,
     checkpoint: Annotated[

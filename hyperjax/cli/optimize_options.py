@@ -1,6 +1,5 @@
 """The options of `optimize`, which the commands that study an optimum take too."""
 
-import inspect
 from collections.abc import Callable, Set
 from typing import Annotated, Any
 
@@ -31,7 +30,7 @@ Options = Callable[[], dict[str, Any]]
 """Keyword arguments, made only when asked for, since a method loads JAX."""
 
 
-def _declared(
+def optimize_options(
     *,
     mode: Annotated[
         str | None,
@@ -91,16 +90,7 @@ def _declared(
         bool, typer.Option("--published", help="For ddpg: the paper's sizes and settings.")
     ] = False,
 ) -> None:
-    """Typer reads options from a signature."""
-
-
-def taking_optimize_options(command: Any) -> Any:
-    """Puts the options in the place of a command's `**` parameter, which then receives them."""
-    *own, _ = inspect.signature(command).parameters.values()
-    command.__signature__ = inspect.Signature(
-        [*own, *inspect.signature(_declared).parameters.values()]
-    )
-    return command
+    """For `taking`."""
 
 
 def method_options(kind: str, options: dict[str, Any]) -> tuple[str, Options]:

@@ -1,7 +1,9 @@
 """The options that several commands take."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -34,3 +36,15 @@ Samples = Annotated[int, typer.Option(help="How many to draw.")]
 Correlate = Annotated[
     list[str] | None, typer.Option(metavar="NAME,NAME=VALUE", help="Correlate two distributions.")
 ]
+
+
+def taking(*groups: Callable[..., None]) -> Callable[[Any], Any]:
+    """Gives a command the options in each group's signature. Its `**` parameter receives them."""
+
+    def extended(command: Any) -> Any:
+        *own, _ = inspect.signature(command).parameters.values()
+        shared = [x for group in groups for x in inspect.signature(group).parameters.values()]
+        command.__signature__ = inspect.Signature([*own, *shared])
+        return command
+
+    return extended

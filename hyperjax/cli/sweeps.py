@@ -10,7 +10,7 @@ import typer
 
 import hyperjax
 from hyperjax.cli import analysis_report
-from hyperjax.cli.optimize_options import optimum_options, taking_optimize_options
+from hyperjax.cli.optimize_options import optimize_options, optimum_options
 from hyperjax.cli.options import (
     Correlate,
     Json,
@@ -22,6 +22,7 @@ from hyperjax.cli.options import (
     Settings,
     Source,
     Uncertain,
+    taking,
 )
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.cli.variations import DISTRIBUTIONS, correlations, numbers_of, variations
@@ -32,9 +33,23 @@ from hyperjax.files.scenario_file import ScenarioSpec, scenario_spec
 from hyperjax.parameters import SAMPLES, SAMPLINGS
 
 Sampling = Annotated[str, typer.Option(metavar="|".join(SAMPLINGS), help="How to draw them.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
-Workers = Annotated[int | None, typer.Option(help="Threads [default: one a core or GPU].")]
-Chunk = Annotated[int | None, typer.Option(help="Cases that one thread runs side by side.")]
+
+
+def _running(
+    *,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Threads [default: one a core or GPU].")
+    ] = None,
+    chunk: Annotated[
+        int | None, typer.Option(help="Cases that a thread runs side by side.")
+    ] = None,
+    seed: Seed = 0,
+    optimize: Optimize = False,
+) -> None:
+    """For `taking`."""
 
 
 class _Swept(NamedTuple):
@@ -53,7 +68,7 @@ class _Swept(NamedTuple):
         return hyperjax.plot_sweep(self.cases, kind=self.plot_kind)
 
 
-@taking_optimize_options
+@taking(_running, optimize_options)
 def sweep(
     scenario: Source,
     out: Annotated[Path, typer.Option(help="Save the result as .nc or .csv.")],
@@ -67,17 +82,16 @@ def sweep(
     samples: Annotated[int | None, typer.Option(help="How many to draw.")] = None,
     sampling: Sampling = SAMPLINGS[0],
     correlate: Correlate = None,
-    histories: Annotated[bool, typer.Option("--histories", help="Keep each flight's.")] = False,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
-    chunk: Chunk = None,
-    seed: Seed = 0,
+    histories: Annotated[
+        bool, typer.Option("--histories", help="Keep each flight's history.")
+    ] = False,
     settings: Settings = None,
     plot: Plot = None,
-    contours: Annotated[bool, typer.Option("--contours", help="Draw two axes so.")] = False,
+    contours: Annotated[
+        bool, typer.Option("--contours", help="Plot a grid of two axes as contours.")
+    ] = False,
     as_json: Json = False,
-    optimize: Optimize = False,
-    **optimising: Any,
+    **shared: Any,
 ) -> None:
     """Fly or optimise a grid, a list or a sample of cases. If stopped, the same command resumes."""
 
@@ -104,28 +118,22 @@ def sweep(
         axes = [x for x in varied.values() if np.size(x) > 1 and np.isfinite(x).all()]
         if contours and (len(axes) != 2 or len(varied) != 2 or cases or not plot):
             raise InputError("--contours needs --plot and a grid of two axes.")
-        options = varied | {"client": scheduler, "workers": workers, "chunk": chunk, "seed": seed}
         outputs = Outputs(out, plot, as_json, analysis_report.status_tables)
-        _resumably(spec, outputs, work, "sweep", options, optimize, optimising)
+        _resumably(spec, outputs, work, "sweep", varied, shared)
 
 
-@taking_optimize_options
+@taking(_running, optimize_options)
 def uncertainty(
     scenario: Source,
     vary: Uncertain,
     samples: Samples = SAMPLES,
     sampling: Sampling = SAMPLINGS[0],
     correlate: Correlate = None,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
-    chunk: Chunk = None,
-    seed: Seed = 0,
     settings: Settings = None,
     out: Out = None,
     plot: Plot = None,
     as_json: Json = False,
-    optimize: Optimize = False,
-    **optimising: Any,
+    **shared: Any,
 ) -> None:
     """Monte Carlo: percentiles and the chance of breaking each limit, beside a linear estimate."""
 
@@ -135,27 +143,21 @@ def uncertainty(
 
     with exit_on_failure(as_json):
         spec = scenario_spec(scenario, settings or [])
-        options = variations(spec.kind, vary) | {"samples": samples, "seed": seed}
-        options |= {"client": scheduler, "workers": workers, "chunk": chunk}
+        varied = variations(spec.kind, vary) | {"samples": samples}
         outputs = Outputs(out, plot, as_json, analysis_report.uncertainty_tables)
-        _resumably(spec, outputs, work, "uncertainty", options, optimize, optimising)
+        _resumably(spec, outputs, work, "uncertainty", varied, shared)
 
 
-@taking_optimize_options
+@taking(_running, optimize_options)
 def sobol(
     scenario: Source,
     vary: Uncertain,
     samples: Samples = SAMPLES,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
-    chunk: Chunk = None,
-    seed: Seed = 0,
     settings: Settings = None,
     out: Out = None,
     plot: Plot = None,
     as_json: Json = False,
-    optimize: Optimize = False,
-    **optimising: Any,
+    **shared: Any,
 ) -> None:
     """Each uncertain number's share in the variance of each result."""
 
@@ -164,10 +166,9 @@ def sobol(
 
     with exit_on_failure(as_json):
         spec = scenario_spec(scenario, settings or [])
-        options = variations(spec.kind, vary) | {"samples": samples, "seed": seed}
-        options |= {"client": scheduler, "workers": workers, "chunk": chunk}
+        varied = variations(spec.kind, vary) | {"samples": samples}
         outputs = Outputs(out, plot, as_json, analysis_report.sobol_tables)
-        _resumably(spec, outputs, work, "sobol_indices", options, optimize, optimising)
+        _resumably(spec, outputs, work, "sobol_indices", varied, shared)
 
 
 def _resumably(
@@ -175,13 +176,14 @@ def _resumably(
     outputs: Outputs,
     work: Callable[..., Any],
     uses: str,
-    options: dict[str, Any],
-    optimize: bool,
-    optimising: dict[str, Any],
+    varied: dict[str, Any],
+    shared: dict[str, Any],
 ) -> None:
     """Finished chunks stay in a folder beside the result until that is written."""
     folder = outputs.result and outputs.result.with_name(f"{outputs.result.name}.chunks")
-    of_the_optimum = optimum_options(spec.kind, optimize, optimising)
+    options = varied | {name: shared.pop(name) for name in ("workers", "chunk", "seed")}
+    options["client"] = shared.pop("scheduler")
+    of_the_optimum = optimum_options(spec.kind, shared.pop("optimize"), shared)
 
     def with_options(scenario: Any, report: Report) -> Any:
         report("Running the cases")

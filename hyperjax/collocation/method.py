@@ -80,6 +80,11 @@ class Collocation(eqx.Module):
         where = operator.attrgetter("given_mesh_tolerance")
         return eqx.tree_at(where, self, np.float64(default), is_leaf=lambda x: x is None)
 
+    def with_first_mesh(self) -> Self:
+        """The same method with a mesh given, which it begins on even from a warm start."""
+        default = (Mesh(min(Mesh().intervals, self.max_intervals)),)
+        return self if self.meshes else eqx.tree_at(operator.attrgetter("meshes"), self, default)
+
     @property
     def nodes(self) -> int:
         return self.meshes[0].nodes if self.meshes else Mesh().nodes
@@ -90,7 +95,7 @@ class Collocation(eqx.Module):
 
     def grids(self, phases: int) -> tuple[Grid, ...]:
         """The first mesh of each phase, with room for refinement."""
-        meshes = self.meshes or (Mesh(min(Mesh().intervals, self.max_intervals)),)
+        meshes = self.with_first_mesh().meshes
         if len(meshes) not in (1, phases):
             raise InputError(f"There are {len(meshes)} meshes for {phases} phase(s).")
 
