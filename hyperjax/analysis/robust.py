@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TRIAL_FLIGHTS = 1024
+# The worst flights end first, and would leave the later knots to chance.
+_TIE_BREAK = 1e-3
 _SIDE_BY_SIDE_ON_A_GPU = 64
 
 
@@ -53,7 +55,7 @@ class _Ensemble(eqx.Module):
 
         at_once = None if on_cpu() else _SIDE_BY_SIDE_ON_A_GPU
         ranges, constraints = jax.lax.map(member, self.columns, batch_size=at_once)
-        return tail_mean(ranges, self.tail), constraints.max(axis=0)
+        return tail_mean(ranges, self.tail) + _TIE_BREAK * ranges.mean(), constraints.max(axis=0)
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,8 +10,8 @@ from hyperjax.cli.table import figure, new_table
 from hyperjax.parameters import OBJECTIVES
 from hyperjax.units import QUANTITIES
 
-_MOST_COLUMNS = 4
-_ROUNDING = 1e-9
+_MOST_COLUMNS = 3
+_ROUNDING = 1e-8
 _OBJECTIVES = [QUANTITIES[name].key for name in OBJECTIVES.values()]
 
 
