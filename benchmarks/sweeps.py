@@ -98,7 +98,7 @@ def _times(seed):
         return hj.sweep(hj.Shuttle(), listed, optimize=True, method=hj.Collocation("20x4"))
 
     timed(optima)
-    return times | {"256 shuttle optima on 20×4": {"sweep": best_times([optima], 2)[0]}}
+    return times | {"256 shuttle optima on 20×4": {"sweep": best_times([optima], 8)[0]}}
 
 
 if __name__ == "__main__":
