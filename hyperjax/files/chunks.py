@@ -31,10 +31,11 @@ class Chunks(NamedTuple):
         for path in self.folder.glob(_PATTERN.format(self.digest, "*")):
             try:
                 with path.open("rb") as file, np.lib.npyio.NpzFile(file) as chunk:
-                    arrays = dict(chunk)
-            except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+                    arrays = None if chunk.zip is None or chunk.zip.testzip() else dict(chunk)
+            except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
                 continue
-            yield arrays
+            if arrays:
+                yield arrays
 
     def write(self, arrays: Arrays) -> None:
         content = io.BytesIO()

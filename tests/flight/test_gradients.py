@@ -63,7 +63,6 @@ def test_glide_across_knots_layers_burn_out_and_the_final_event():
     assert_every_number_matches(glide, outputs, 2e-5)
 
 
-@pytest.mark.thorough
 def test_unsteady_cruise_and_its_history():
     def flown(p):
         alpha = hj.Schedule([0, 1500], jnp.array([p[0], 0.055]))

@@ -55,7 +55,6 @@ def test_a_fixed_mesh_reports_its_own_optimum_and_agrees_with_ipopt():
     assert float(best.solution.objective) == pytest.approx(objective, rel=1e-6)
 
 
-@pytest.mark.thorough
 def test_dispersed_glides_converge():
     def status(scales):
         glide = hj.Glide(lift_scale=scales[0], drag_scale=scales[1])
