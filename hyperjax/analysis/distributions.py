@@ -50,10 +50,10 @@ class Dispersion(NamedTuple):
         deviations = np.array([marginal.deviation for marginal in self.marginals])
         return self.correlation * np.outer(deviations, deviations)
 
-    def refuse_guesses(self, scenario: Scenario) -> None:
+    def refuse_guesses(self) -> None:
         for x in self.inputs:
             # A glide's wings start where they are set, whatever is chosen for later.
-            if x.is_control_of(scenario) and x.name != "wing_sweep":
+            if x.is_control and x.name != "wing_sweep":
                 raise InputError(f"The optimiser chooses {x.name}, so it takes no distribution.")
 
     def draw(self, samples: int, sampling: str, seed: int) -> dict[str, np.ndarray]:

@@ -22,14 +22,16 @@ class _Table:
     def __init__(self, total: int) -> None:
         self.columns: Arrays = {"status": np.zeros(total, np.int8)}
         self.done = np.zeros(total, bool)
-        self.count = 0
+
+    @property
+    def count(self) -> int:
+        return int(self.done.sum())
 
     def put(self, indices: np.ndarray, part: Arrays) -> None:
         for name, values in part.items():
             if name not in self.columns:
                 self.columns[name] = np.full((self.done.size, *values.shape[1:]), np.nan)
             self.columns[name][indices] = values
-        self.count += int(np.count_nonzero(~self.done[indices]))
         self.done[indices] = True
 
     def take(self, indices: np.ndarray) -> Arrays:

@@ -54,10 +54,10 @@ class Input(NamedTuple):
             return -np.inf, np.inf
         return declared.to_si(declared.low), declared.to_si(declared.high)
 
-    def is_control_of(self, scenario: Scenario) -> bool:
+    @property
+    def is_control(self) -> bool:
         """Whether an optimiser takes it as no more than a guess."""
-        controls = [name for name, x in scenario.parameters.items() if x.schedulable]
-        return self.place.part in [inputs_of(scenario)[name].place.part for name in controls]
+        return isinstance(self.quantity, Parameter) and self.quantity.schedulable
 
     def at(self, entry: tuple[int, ...]) -> "Input":
         """One entry of an array, named as `cd_2_5`."""

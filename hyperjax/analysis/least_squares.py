@@ -83,6 +83,7 @@ def most_likely(
         return (track.at(scaled * sizes)[1] * sizes / noise[:, None, None])[track.seen]
 
     counts, bounds = track.seen.sum(axis=1), np.transpose([x.bounds for x in track.inputs]) / sizes
+    quantities = track.seen.nonzero()[0]
     # A poor start misses by far more than the noise, and no one quantity should lead at first.
     noise = np.maximum(estimated(counts), 1e5 * least)
     for _ in range(_MOST_REWEIGHTINGS):
@@ -90,11 +91,10 @@ def most_likely(
         values = found.x * sizes
         directions, strengths, axes = np.linalg.svd(found.jac, full_matrices=False)
         # Each quantity loses the degrees of freedom that the fit takes from it.
-        taken = np.bincount(track.seen.nonzero()[0], (directions**2).sum(axis=1))
+        taken = np.bincount(quantities, (directions**2).sum(axis=1))
         _refuse_degenerate(track, found.jac, np.isnan(given) & (counts - taken < 1))
         before, noise = noise, estimated(np.maximum(counts - taken, 1))
         if found.success and np.allclose(noise, before, rtol=1e-2, atol=0):
-            quantities = track.seen.nonzero()[0]
             spreads = [_inflation(found.fun[quantities == index]) for index in range(counts.size)]
             influence = (directions / strengths) @ axes * sizes
             covariance = influence.T * np.array(spreads)[quantities] @ influence

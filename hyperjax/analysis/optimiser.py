@@ -39,7 +39,7 @@ class Optimiser(eqx.Module):
 
     def attempt(self, case: Scenario, start: Optimum | None = None) -> Optimum | None:
         """The optimum of an unchecked scenario, found or not. None if it cannot even be posed."""
-        if not all(holds for holds, _ in (*case.rules(), *case.vehicle.rules())):
+        if not case.is_valid():
             return None
         try:
             return self(case, start, throw=False)

@@ -136,7 +136,7 @@ def optimize_robust(
     if optimiser is None or not isinstance(optimiser.method, Method):
         raise InputError("A robust schedule is found by gradient, pso or cmaes.")
     dispersion, tail = dispersion_of(cruise, distributions, correlation), checked(TAIL, tail)
-    dispersion.refuse_guesses(cruise)
+    dispersion.refuse_guesses()
     drawn = dispersion.draw(whole_number("samples", samples, 1, MAX_ROBUST_SAMPLES), "sobol", seed)
     ensemble = _Ensemble([*drawn.values()], tail, tuple(x.place for x in dispersion.inputs))
     mode, layout = str(optimiser.mode), (optimiser.segments, optimiser.horizon, optimiser.seed)

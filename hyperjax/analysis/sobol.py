@@ -41,7 +41,7 @@ class SobolIndices(Result):
 
     @property
     def failed(self) -> int:
-        return tally(self.cases)["failed"]
+        return int(failures(self.cases).sum())
 
     def summary(self) -> dict[str, Any]:
         table = self.to_xarray().to_dataframe(["output", "input"])
@@ -78,7 +78,7 @@ def sobol_indices(
     options, distributions = split_sweep_options(named)
     dispersion = dispersion_of(scenario, distributions)
     if options.get("optimize"):
-        dispersion.refuse_guesses(scenario)
+        dispersion.refuse_guesses()
     names = [x.name for x in dispersion.inputs]
     samples = whole_number("samples", samples, 16, MAX_CASES // (len(names) + 2))
     if samples.bit_count() != 1:

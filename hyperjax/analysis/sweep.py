@@ -20,9 +20,9 @@ from hyperjax.analysis.workers import on_a_cluster, on_this_machine
 from hyperjax.errors import InputError, unknown, whole_number
 from hyperjax.files.chunks import Arrays, Chunks
 from hyperjax.files.results import unstacked, variable
-from hyperjax.model import Number, checked
+from hyperjax.model import Number
 from hyperjax.native import on_cpu
-from hyperjax.parameters import MAX_HISTORY_POINTS, OBJECTIVES, TOLERANCE
+from hyperjax.parameters import MAX_HISTORY_POINTS, OBJECTIVES
 from hyperjax.scenarios.record import MAX_POINTS
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.status import Status
@@ -140,12 +140,10 @@ def _job(
     inputs = [column.input for column in cases.columns]
     common = (scenario, tuple(x.place for x in inputs), points)
     if optimiser is None:
-        tolerance = checked(
-            TOLERANCE, scenario.default_tolerance if tolerance is None else tolerance
-        )
+        tolerance = scenario.checked_tolerance(tolerance)
         chunk = chunk or chunk_size(scenario, inputs, cases.total, points)
         return Flights(*common, chunk, tolerance), {"tolerance": float(tolerance)}
-    sweeps_the_guess = any(x.is_control_of(scenario) for x in inputs)
+    sweeps_the_guess = any(x.is_control for x in inputs)
     chain = chain_length(cases.total) if optimiser.converges and not sweeps_the_guess else 1
     chunk = 1 if optimiser.method.name == "ddpg" else chunk or (1 if on_cpu() else _SOLVES_ON_A_GPU)
     return Optima(*common, chunk, optimiser, chain), optimiser.summary()

@@ -15,7 +15,7 @@ from hyperjax.analysis.outputs import OUTPUTS, objective_of
 from hyperjax.analysis.result import Result, written
 from hyperjax.analysis.slopes import linearise
 from hyperjax.analysis.sweep import failures, outputs_of, split_sweep_options, sweep, tally
-from hyperjax.errors import FlightError
+from hyperjax.errors import FlightError, InputError
 from hyperjax.files.results import save, strict_json, variable
 from hyperjax.parameters import SAMPLES
 from hyperjax.scenarios.collocated import ALLOWED_EXCESS
@@ -75,7 +75,7 @@ class Uncertainty(Result):
 
     @property
     def failed(self) -> int:
-        return tally(self.cases)["failed"]
+        return int(failures(self.cases).sum())
 
     @property
     def mean(self) -> dict[str, float]:
@@ -162,7 +162,7 @@ def uncertainty(
     options, distributions = split_sweep_options(named)
     dispersion = dispersion_of(scenario, distributions, correlation)
     if options.get("optimize"):
-        dispersion.refuse_guesses(scenario)
+        dispersion.refuse_guesses()
     drawn = dispersion.draw(samples, sampling, seed)
     at_once = bands and samples <= _FLIGHTS_IN_BANDS
     cases = flown = sweep(scenario, drawn, seed=seed, histories=at_once, **options)
@@ -198,12 +198,12 @@ def _propagated(scenario: Scenario, dispersion: Dispersion, options: Any) -> Lin
     optimiser, _ = split_options(scenario, options.get("optimize", False), 0, options)
     places = [x.place for x in dispersion.inputs]
     centre = with_values(scenario, places, [np.asarray(x.mean) for x in dispersion.marginals])
-    if optimiser is not None and not (optimiser.converges and optimiser.attempt(centre)):
+    if not centre.is_valid():
         return None
     report = options.get("report") or (lambda stage: None)
     try:
         model = linearise(centre, places, optimiser, options.get("tolerance"), report)
-    except FlightError:
+    except (FlightError, InputError):
         return None
     jacobian = model.slopes.matrix
     return Linear(model.results, jacobian @ dispersion.covariance @ jacobian.T)

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import os
 import pickle
 import queue
 import threading
@@ -15,6 +14,7 @@ import jax
 import numpy as np
 
 from hyperjax.analysis.job import Job
+from hyperjax.batches import cores
 from hyperjax.errors import InputError
 from hyperjax.files.chunks import Arrays
 from hyperjax.native import on_cpu
@@ -59,7 +59,7 @@ def on_this_machine(job: Job, threads: int | None) -> Iterator[Workers]:
     """A thread for each core or GPU. JAX releases the interpreter while it computes."""
     chosen = jax.default_device.value
     devices = [chosen] if chosen else jax.local_devices()
-    threads = threads or max(len(devices), _cores() if on_cpu() else 1)
+    threads = threads or max(len(devices), cores() if on_cpu() else 1)
     # Naming even the only device would compile a program apart from that of a plain call.
     turns = itertools.cycle(devices if len(devices) > 1 else [chosen])
     own, abandoned = threading.local(), threading.Event()
@@ -77,10 +77,6 @@ def on_this_machine(job: Job, threads: int | None) -> Iterator[Workers]:
     finally:
         abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

@@ -13,8 +13,7 @@ from hyperjax.errors import FlightError, InputError, whole_number
 from hyperjax.files.results import history_dataset, save
 from hyperjax.flight.integrate import sample
 from hyperjax.flight.limits import Extremes
-from hyperjax.model import Number, checked, is_traced
-from hyperjax.parameters import TOLERANCE
+from hyperjax.model import Number, is_traced
 from hyperjax.programs import program
 from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.scenario import Outcome, Scenario, fly
@@ -153,7 +152,7 @@ def simulate(
         raise InputError(f"Expected a scenario such as hyperjax.Cruise(), not {scenario!r}.")
     if np.ndim(scenario.lift_scale):
         raise InputError("This scenario is a batch. Fly it with jax.vmap(hyperjax.simulate).")
-    tolerance = checked(TOLERANCE, scenario.default_tolerance if tolerance is None else tolerance)
+    tolerance = scenario.checked_tolerance(tolerance)
     outcome = _simulate(scenario, tolerance)
     flight = Flight(scenario=scenario, tolerance=tolerance, **outcome._asdict())
     if throw and not is_traced(outcome) and not succeeded(int(flight.status)):

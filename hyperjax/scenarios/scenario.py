@@ -19,7 +19,7 @@ from hyperjax.flight.limits import Extremes, Limit, table_limits, total_excess
 from hyperjax.flight.march import Path
 from hyperjax.flight.schedule import NEVER, Schedule
 from hyperjax.flight.step import UNSEEN, Node, Piece
-from hyperjax.model import Model, Number, Rule
+from hyperjax.model import Model, Number, Rule, checked
 from hyperjax.parameters import DEFAULT_VEHICLES, TOLERANCE, VEHICLE_NUMBERS
 from hyperjax.programs import returned_by_programs
 from hyperjax.status import Status, first_that_applies
@@ -119,6 +119,14 @@ class Scenario(Model):
         for schedule in self.schedules().values():
             yield schedule.ordered, lambda: InputError("A schedule's times must rise.")
 
+    def is_valid(self) -> Any:
+        """Whether its numbers and its vehicle's, concrete or traced, keep every rule."""
+        rules = (*self.rules(), *self.vehicle.rules())
+        return functools.reduce(operator.and_, (holds for holds, _ in rules))
+
+    def checked_tolerance(self, given: Number | None) -> Number:
+        return checked(TOLERANCE, self.default_tolerance if given is None else given)
+
     def names(self) -> list[str]:
         return [
             *super().names(),
@@ -160,10 +168,7 @@ class Outcome(NamedTuple):
 def fly(
     scenario: Scenario, tolerance: Number, *, record: bool = False
 ) -> tuple[Outcome, System, Path]:
-    rules = (*scenario.rules(), *scenario.vehicle.rules())
-    valid = functools.reduce(
-        operator.and_, (holds for holds, _ in rules), TOLERANCE.allows(tolerance)
-    )
+    valid = scenario.is_valid() & TOLERANCE.allows(tolerance)
     # An invalid case is not flown, but NaN in it would still reach a gradient that a batch shares.
     scenario = jax.tree.map(lambda x: jnp.where(jnp.isnan(x), jnp.ones_like(x), x), scenario)
     system = _system(scenario, valid, tolerance)
