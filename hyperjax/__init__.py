@@ -44,6 +44,8 @@ _EXPORTS = {
     "scenarios.glide": ["Controls", "Glide"],
     "scenarios.optimum": ["Optimum", "optimize"],
     "scenarios.record": ["Flight", "simulate"],
+    "scenarios.rotating_cruise": ["RotatingCruise"],
+    "scenarios.rotating_flight": ["RotatingFlight"],
     "scenarios.shuttle": ["Shuttle"],
     "scenarios.unsteady_cruise": ["UnsteadyCruise"],
     "search.cmaes": ["CMAES"],

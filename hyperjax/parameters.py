@@ -163,20 +163,52 @@ SHUTTLE = _named(
     _MAX_STEPS,
 )
 
-SCENARIOS = {
-    "cruise": CRUISE,
-    "unsteady-cruise": UNSTEADY_CRUISE,
-    "glide": GLIDE,
-    "shuttle": SHUTTLE,
+ROTATING_EARTH = _named(
+    Parameter("latitude", DEGREE, "geodetic latitude at the start", 0, -90, 90),
+    Parameter("longitude", DEGREE, "longitude at the start", 0, -360, 360),
+    Parameter("heading", DEGREE, "heading at the start, clockwise from north", 0, -360, 360),
+    Parameter("earth_radius", METRE, "the Earth's radius at the equator", 6_378_137, 6e6, 7e6),
+    Parameter("flattening", ONE, "the Earth's flattening", 1 / 298.257223563, 0, 0.01),
+    Parameter("j2", ONE, "the bulge in the Earth's gravitation", 1.08262982e-3, 0, 0.01),
+    Parameter("rotation_scale", ONE, "factor on the Earth's rate of rotation", 1, -10, 10),
+)
+
+ROTATING_CRUISE = CRUISE | ROTATING_EARTH
+
+ROTATING_FLIGHT = (
+    _named(
+        replace(_START_ALTITUDE, default=80_000, positive=False),
+        replace(_START_SPEED, default=7492.909, positive=False),
+        replace(_PATH_ANGLE, low=-90, high=90),
+        _control("alpha", 10, -90, 90),
+        _control("bank", 0, -180, 180),
+        _control("throttle", 0, 0, 100),
+        _DEFLECTION,
+        _control("wing_sweep", 63, 0, 90),
+        _JET_TURNING,
+        _HEAT_LIMIT,
+        Parameter(
+            "terminal_speed", METRE_PER_SECOND, "ends at this speed; 0 for none", 2280, 0, 2e4
+        ),
+        _DURATION,
+        *_SCALES,
+        _MAX_STEPS,
+    )
+    | ROTATING_EARTH
+)
+
+_KINDS = {
+    "cruise": (CRUISE, "waverider", "range"),
+    "unsteady-cruise": (UNSTEADY_CRUISE, "waverider", "range"),
+    "glide": (GLIDE, "morphing-glider", "distance"),
+    "shuttle": (SHUTTLE, "orbiter", "latitude"),
+    "rotating-cruise": (ROTATING_CRUISE, "waverider", "range"),
+    "rotating-flight": (ROTATING_FLIGHT, "morphing-glider", "range"),
 }
-OBJECTIVES = dict(zip(SCENARIOS, ("range", "range", "distance", "latitude"), strict=True))
+SCENARIOS = {kind: parameters for kind, (parameters, _, _) in _KINDS.items()}
+DEFAULT_VEHICLES = {kind: vehicle for kind, (_, vehicle, _) in _KINDS.items()}
+OBJECTIVES = {kind: objective for kind, (_, _, objective) in _KINDS.items()}
 BUILT_IN_VEHICLES = ("waverider", "morphing-glider", "orbiter")
-DEFAULT_VEHICLES = {
-    "cruise": "waverider",
-    "unsteady-cruise": "waverider",
-    "glide": "morphing-glider",
-    "shuttle": "orbiter",
-}
 
 
 def _setting(name: str, meaning: str, default: float, low: float, high: float) -> Parameter:
@@ -229,9 +261,21 @@ METHODS = {
     "ddpg": "DDPG",
 }
 """Each method's name, and that of its public class."""
-DEFAULT_METHODS = {"cruise": "gradient", "glide": "collocation", "shuttle": "collocation"}
+METHODS_FOR = {
+    "cruise": tuple(METHODS),
+    "glide": ("collocation",),
+    "shuttle": ("collocation",),
+    "rotating-cruise": ("gradient", "pso", "cmaes"),
+}
+"""The methods that each kind of scenario takes, with its default first."""
+TRIMMED = ("cruise", "rotating-cruise")
 
 MAX_CASES, MAX_HISTORY_POINTS = 50_000_000, 25_000_000
 SAMPLES, ROBUST_SAMPLES, MAX_ROBUST_SAMPLES = 1024, 64, 16_384
 TAIL = Parameter("tail", ONE, "the worst share of a dispersion", 1, high=1, positive=True)
 SAMPLINGS = ("sobol", "random")
+
+
+def refuse_unsuited(method: str, kind: str) -> None:
+    if method not in METHODS_FOR[kind]:
+        raise InputError(f"Use {' or '.join(METHODS_FOR[kind])} for a {kind}, not {method}.")

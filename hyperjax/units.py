@@ -112,6 +112,8 @@ QUANTITIES = {
         Quantity("displacement", KILOMETRE, "displacement"),
         Quantity("latitude", DEGREE, "latitude"),
         Quantity("longitude", DEGREE, "longitude"),
+        Quantity("final_latitude", DEGREE, "final latitude"),
+        Quantity("final_longitude", DEGREE, "final longitude"),
         Quantity("altitude", METRE, "altitude"),
         Quantity("final_altitude", METRE, "final altitude"),
         Quantity("altitude_excess", METRE, "altitude beyond its limits"),

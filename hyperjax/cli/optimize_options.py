@@ -7,7 +7,15 @@ import typer
 
 import hyperjax
 from hyperjax.errors import InputError, unknown
-from hyperjax.parameters import DEFAULT_METHODS, FAMILIES, METHODS, MODES, NETWORKS
+from hyperjax.parameters import (
+    FAMILIES,
+    METHODS,
+    METHODS_FOR,
+    MODES,
+    NETWORKS,
+    TRIMMED,
+    refuse_unsuited,
+)
 
 _OPTIONS = {
     "gradient": {"iterations"},
@@ -100,7 +108,7 @@ def method_options(kind: str, options: dict[str, Any]) -> tuple[str, Options]:
         raise unknown("mode", given["mode"], MODES)
     named = given.pop("method", None)
     name = METHODS[_method(kind, named, given.keys() - {"mode", "segments", "horizon_s"})]
-    if kind != "cruise" and given.keys() & {"mode", "equal_ends"}:
+    if kind not in TRIMMED and given.keys() & {"mode", "equal_ends"}:
         raise InputError("--mode and --equal-ends apply only to a cruise.")
 
     def arguments() -> dict[str, Any]:
@@ -131,17 +139,14 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 
 def _method(kind: str, method: str | None, options: Set[str]) -> str:
     """The method that was named or is implied, if it takes this scenario and these options."""
-    if kind not in DEFAULT_METHODS:
-        raise InputError(
-            f"An {kind} cannot be optimised. Choose from: {', '.join(DEFAULT_METHODS)}."
-        )
+    if kind not in METHODS_FOR:
+        raise InputError(f"The {kind} cannot be optimised. Choose from: {', '.join(METHODS_FOR)}.")
     if method is None:
         implied = options & (_OPTIONS["collocation"] - _OPTIONS["gradient"])
-        method = "collocation" if implied else DEFAULT_METHODS[kind]
+        method = "collocation" if implied else METHODS_FOR[kind][0]
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    if kind != "cruise" and method != "collocation":
-        raise InputError(f"Use collocation for a {kind}, not {method}.")
+    refuse_unsuited(method, kind)
     for option in options - _OPTIONS[method]:
         raise InputError(f"--{option.replace('_', '-')} does not apply to --method {method}.")
     return method

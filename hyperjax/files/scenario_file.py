@@ -53,13 +53,14 @@ def scenario_spec(source: str | Path, settings: Iterable[str] = ()) -> ScenarioS
         document, files = _read_document(path), [path]
 
     _refuse_python_functions(document)
+    changes = dict(map(_parse_setting, settings))
     if "scenario" not in document:
         raise InputError(f'{path} must name its kind, as in scenario = "cruise".')
-    kind = str(document.pop("scenario")).lower()
-    if kind not in SCENARIOS:
-        raise unknown("scenario", kind, SCENARIOS)
-    changes = dict(map(_parse_setting, settings))
-    vehicle_source = document.pop("vehicle", DEFAULT_VEHICLES[kind])
+    own_kind = str(document.pop("scenario")).lower()
+    kind = str(changes.pop("scenario", own_kind)).lower()
+    for name in {own_kind, kind} - SCENARIOS.keys():
+        raise unknown("scenario", name, SCENARIOS)
+    vehicle_source = document.pop("vehicle", DEFAULT_VEHICLES[own_kind])
     if "vehicle" in changes:
         vehicle = vehicle_spec(changes.pop("vehicle"))
     else:
@@ -125,7 +126,7 @@ def template(kind: str) -> str:
         f'scenario = "{kind}"',
         "",
         *(
-            f"{f'{p.key} = {p.default:.10g}':<28} # {p.description}{' *' * p.schedulable}"
+            f"{f'{p.key} = {p.default}':<28} # {p.description}{' *' * p.schedulable}"
             for p in parameters
         ),
         "",

@@ -86,24 +86,32 @@ def condition(state: State, air: Air, alpha: Array, throttle: Array) -> Conditio
     )
 
 
+def free_fall(
+    at: Condition, climb: tuple[Array, Array], planet: Sphere = EARTH
+) -> tuple[Array, Array]:
+    """The accelerations with no force but weight: along the velocity, and upwards from it."""
+    sin_path, cos_path = climb
+    gravity = planet.gravity(at.altitude)
+    centripetal = at.speed**2 * planet.curvature(at.altitude)
+    return -gravity * sin_path, (centripetal - gravity) * cos_path
+
+
 def accelerations(
     at: Condition,
     forces: Forces,
     jet_angle: Array,
     climb: tuple[Array, Array],
-    bank: Number = 0.0,
+    bank: Number,
     planet: Sphere = EARTH,
 ) -> tuple[Array, Array, Array]:
     """Along the velocity, upwards from it and sideways. `climb` is sincos of the path angle."""
     along, normal = forces.resolved(jet_angle)
-    sin_path, cos_path = climb
+    falling_along, falling_upwards = free_fall(at, climb, planet)
     sin_bank, cos_bank = sincos(jnp.asarray(bank))
     per_mass = 1 / at.mass
-    gravity = planet.gravity(at.altitude)
-    centripetal = at.speed**2 * planet.curvature(at.altitude)
     return (
-        along * per_mass - gravity * sin_path,
-        normal * per_mass * cos_bank - (gravity - centripetal) * cos_path,
+        along * per_mass + falling_along,
+        normal * per_mass * cos_bank + falling_upwards,
         normal * per_mass * sin_bank,
     )
 

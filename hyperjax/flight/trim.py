@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from hyperjax.flight.equations import Airframe, Forces, accelerations
+from hyperjax.flight.equations import Airframe, Forces
 from hyperjax.maths import batch_max, choose, clip
 from hyperjax.vehicles.vehicle import Condition, Vehicle
 
@@ -24,9 +24,9 @@ class Trim(NamedTuple):
 class Demand(NamedTuple):
     """What the path asks for."""
 
-    climb: tuple[Any, Any]
-    """The sine and cosine of the path angle."""
-    acceleration: Any
+    along: Any
+    normal: Any
+    """The force for each kilogram, weight aside: along the path, and across it."""
     jet_offset: Array
     """The jet's angle less the angle of attack."""
 
@@ -39,14 +39,15 @@ def first_guess(vehicle: Vehicle) -> Trim:
 
 def imbalance(at: Condition, demand: Demand, forces: Forces, alpha: Array) -> Trim:
     """The accelerations left over: across the path, which alpha trims, and along it."""
-    along, upwards, _ = accelerations(at, forces, alpha + demand.jet_offset, demand.climb)
-    return Trim(upwards, along - demand.acceleration)
+    along, normal = forces.resolved(alpha + demand.jet_offset)
+    per_mass = 1 / at.mass
+    return Trim(normal * per_mass - demand.normal, along * per_mass - demand.along)
 
 
 def trim(
     airframe: Airframe, at: Condition, demand: Demand, guess: Trim, tolerance: Array
 ) -> tuple[Trim, Forces]:
-    """Solve for the demanded acceleration along the path and none across it, or give NaN.
+    """Solve for the demanded forces, or give NaN.
 
     Well outside the vehicle's limits its functions may have no trim at all, so there the
     forces are continued in straight lines. An equivalence ratio in that region is in proportion

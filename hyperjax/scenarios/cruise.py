@@ -11,7 +11,7 @@ from jax import Array
 
 from hyperjax.environment.atmosphere import Air, layer_at
 from hyperjax.errors import InputError
-from hyperjax.flight.equations import Airframe, ground_speed, reported
+from hyperjax.flight.equations import Airframe, free_fall, ground_speed, reported
 from hyperjax.flight.limits import ROUNDING, Extremes, Limit, vehicle_limits
 from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
@@ -28,10 +28,29 @@ class CruiseState(NamedTuple):
     range: Number
 
 
+class Motion(NamedTuple):
+    """What holding the Mach number along the altitudes comes to."""
+
+    climb: tuple[Number, Number]
+    """The sine and cosine of the path angle."""
+    acceleration: Number
+
+
+class Course(NamedTuple):
+    """What a motion comes to over the Earth."""
+
+    along: Array
+    normal: Array
+    """As in a `Demand`."""
+    rates: Any
+    """Of the state, but for its mass."""
+    values: dict[str, Array]
+
+
 class BurnsAllFuel(Scenario):
     """A flight that ends when its tank is dry."""
 
-    histories: ClassVar = (
+    histories: ClassVar[tuple[str, ...]] = (
         *("range", "altitude", "climb_rate", "speed", "mach", "path_angle", "mass", "deflection"),
         *("alpha", "equivalence_ratio", "isp", "fuel_flow", "thrust", "lift", "drag"),
         "lift_to_drag",
@@ -107,23 +126,29 @@ class Cruise(BurnsAllFuel):
         air_at: Callable[[Array], Air],
         altitude: Array,
         climb_rate: Array | None,
-        deflection: Array,
         mass: Array,
         controls: Trim,
-    ) -> tuple[Condition, Demand]:
-        """What holding the Mach number asks of the trim. A level flight has no `climb_rate`."""
-        climb: tuple[Number, Number]
+    ) -> tuple[Condition, Motion]:
+        """A level flight has no `climb_rate`."""
         if climb_rate is None:
-            air, acceleration, climb = air_at(altitude), 0.0, (0.0, 1.0)
+            air, motion = air_at(altitude), Motion((0.0, 1.0), 0.0)
         else:
             air, air_rate = jax.jvp(air_at, (altitude,), (climb_rate,))
-            acceleration = stored(self.mach * air_rate.sound_speed)
             sin_path = climb_rate / (self.mach * air.sound_speed)
-            climb = (sin_path, jnp.sqrt(1 - sin_path**2))
+            acceleration = stored(self.mach * air_rate.sound_speed)
+            motion = Motion((sin_path, jnp.sqrt(1 - sin_path**2)), acceleration)
         alpha, ratio = controls
         speed = self.mach * air.sound_speed
         at = Condition(self.mach, alpha, altitude, mass, self.wing_sweep, ratio, speed, air.density)
-        return at, Demand(climb, acceleration, self.jet_turning * deflection)
+        return at, motion
+
+    def course(self, at: Condition, motion: Motion, state: Any) -> Course:
+        along, upwards = free_fall(at, motion.climb)
+        rates = CruiseState(None, ground_speed(at, motion.climb[1]))
+        return Course(motion.acceleration - along, -upwards, rates, {})
+
+    def demand(self, course: Course, deflection: Array) -> Demand:
+        return Demand(course.along, course.normal, self.jet_turning * deflection)
 
     def piece(self, airframe: Airframe, tolerance: Array, node: Node) -> Piece:
         altitude = line_at(self.altitude, node.time)
@@ -133,21 +158,19 @@ class Cruise(BurnsAllFuel):
 
         def evaluate(time: Array, state: CruiseState, guess: Trim) -> Point:
             rate = None if level else altitude.rate
-            at, demand = self.on_path(
-                layer.air, altitude(time), rate, deflection(time), state.mass, guess
-            )
-            climb = demand.climb
+            at, motion = self.on_path(layer.air, altitude(time), rate, state.mass, guess)
+            course = self.course(at, motion, state)
+            demand = self.demand(course, deflection(time))
             controls, forces = trim(airframe, at, demand, guess, tolerance)
             at = at._replace(alpha=controls.alpha, throttle=controls.equivalence_ratio)
             values = reported(at, forces) | {
                 "range": state.range,
                 "deflection": deflection(time),
                 "climb_rate": altitude.rate,
-                "path_angle": jnp.arcsin(climb[0]),
+                "path_angle": jnp.arcsin(motion.climb[0]),
             }
-            return Point(
-                CruiseState(-forces.fuel_flow, ground_speed(at, climb[1])), values, controls
-            )
+            rates = course.rates._replace(mass=-forces.fuel_flow)
+            return Point(rates, values | course.values, controls)
 
         def guards(time: Array, state: CruiseState) -> list[Array]:
             return [self.remaining(state), *([] if level else layer_guards(layer, altitude(time)))]

@@ -10,13 +10,13 @@ from jax.tree_util import Partial
 
 from hyperjax.collocation.problem import Constraint, Phase, Problem, Values, Variable
 from hyperjax.environment.atmosphere import rounded_atmosphere
-from hyperjax.flight.equations import Airframe, Forces, ground_speed
+from hyperjax.flight.equations import Airframe, Forces
 from hyperjax.flight.schedule import Schedule
-from hyperjax.flight.trim import Demand, Trim, first_guess, imbalance
+from hyperjax.flight.trim import Trim, first_guess, imbalance
 from hyperjax.model import Number, array_module, fetched
 from hyperjax.programs import program
 from hyperjax.scenarios import posing
-from hyperjax.scenarios.cruise import Cruise
+from hyperjax.scenarios.cruise import Course, Cruise
 from hyperjax.vehicles.vehicle import Condition
 
 # A cruise fails on the least excess, and the straight pieces that it flies need a slightly
@@ -106,29 +106,31 @@ def _numbers(cruise: Cruise, margin: Array) -> Any:
     return limits, guess | {"dry_mass": vehicle.mass - vehicle.fuel_mass}
 
 
-def _state(cruise: Cruise, airframe: Airframe, at: Values) -> tuple[Condition, Demand, Forces]:
-    deflection, trim = (
-        at.held_deflection + at.varied_deflection,
-        Trim(at.alpha, at.equivalence_ratio),
+def _state(cruise: Cruise, airframe: Airframe, at: Values) -> tuple[Condition, Course, Forces]:
+    trim = Trim(at.alpha, at.equivalence_ratio)
+    condition, motion = cruise.on_path(
+        rounded_atmosphere, at.altitude, at.climb_rate, at.mass, trim
     )
-    condition, demand = cruise.on_path(
-        rounded_atmosphere, at.altitude, at.climb_rate, deflection, at.mass, trim
-    )
-    return condition, demand, airframe.forces(condition)
+    return condition, cruise.course(condition, motion, at), airframe.forces(condition)
 
 
 def _rates(cruise: Cruise, airframe: Airframe, at: Values) -> dict[str, Array]:
-    condition, demand, forces = _state(cruise, airframe, at)
-    speed = ground_speed(condition, demand.climb[1])
-    return {"mass": -forces.fuel_flow, "range": speed, "altitude": at.climb_rate}
+    _, course, forces = _state(cruise, airframe, at)
+    return {"mass": -forces.fuel_flow, "range": course.rates.range, "altitude": at.climb_rate}
+
+
+def _imbalance(cruise: Cruise, airframe: Airframe, at: Values) -> Trim:
+    condition, course, forces = _state(cruise, airframe, at)
+    demand = cruise.demand(course, at.held_deflection + at.varied_deflection)
+    return imbalance(condition, demand, forces, at.alpha)
 
 
 def _lift_balance(cruise: Cruise, airframe: Airframe, at: Values) -> Array:
-    return imbalance(*_state(cruise, airframe, at), at.alpha)[0]
+    return _imbalance(cruise, airframe, at)[0]
 
 
 def _thrust_balance(cruise: Cruise, airframe: Airframe, at: Values) -> Array:
-    return imbalance(*_state(cruise, airframe, at), at.alpha)[1]
+    return _imbalance(cruise, airframe, at)[1]
 
 
 def _climb_penalty(at: Values) -> Array:

@@ -11,7 +11,7 @@ from hyperjax.errors import FlightError, InputError, unknown
 from hyperjax.learning.learner import Learner
 from hyperjax.learning.training import Training, train
 from hyperjax.model import Number, declared, fetched, refuse_tracing
-from hyperjax.parameters import CRUISE_LEARNER, LEARNER, MODES, Parameters
+from hyperjax.parameters import CRUISE_LEARNER, LEARNER, MODES, Parameters, refuse_unsuited
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_environment import CruiseEnvironment
 from hyperjax.scenarios.cruise_problem import Plan
@@ -69,6 +69,7 @@ def cruise_environment(
         raise InputError(
             "cruise_environment takes a hyperjax.Cruise, and a hyperjax.DDPG as method."
         )
+    refuse_unsuited(method.name, cruise.kind)
     refuse_tracing("DDPG", cruise, method, horizon)
     if mode not in MODES:
         raise unknown("mode", mode, MODES)

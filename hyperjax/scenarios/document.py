@@ -14,6 +14,8 @@ from hyperjax.model import Model
 from hyperjax.parameters import TABLE_VEHICLE
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.glide import Glide
+from hyperjax.scenarios.rotating_cruise import RotatingCruise
+from hyperjax.scenarios.rotating_flight import RotatingFlight
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.scenarios.shuttle import Shuttle
 from hyperjax.scenarios.unsteady_cruise import UnsteadyCruise
@@ -22,7 +24,10 @@ from hyperjax.vehicles.table import Table
 from hyperjax.vehicles.tabulated import TABULATED, build_vehicle, grid_of
 from hyperjax.vehicles.vehicle import Vehicle
 
-_KINDS: dict[str, Any] = {kind.kind: kind for kind in (Cruise, UnsteadyCruise, Glide, Shuttle)}
+_KINDS: dict[str, Any] = {
+    kind.kind: kind
+    for kind in (Cruise, UnsteadyCruise, Glide, Shuttle, RotatingCruise, RotatingFlight)
+}
 _MODELS = ("aerodynamics", "engine", "heating")
 
 

@@ -10,14 +10,14 @@ from jax import Array
 from hyperjax.environment.atmosphere import Air, atmosphere, layer_at
 from hyperjax.errors import InputError
 from hyperjax.flight.equations import Airframe, State, condition, rates, reported
-from hyperjax.flight.limits import Extremes, Limit, table_limits, vehicle_limits
+from hyperjax.flight.limits import Extremes, Limit
 from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
 from hyperjax.functions import Signature
 from hyperjax.maths import clip
 from hyperjax.model import Number, Rule, declared, fetched, without_nan
 from hyperjax.parameters import GLIDE, Parameters
-from hyperjax.scenarios.free_flight import FreeFlight
+from hyperjax.scenarios.free_flight import BoostedGlide
 from hyperjax.scenarios.scenario import layer_guards, vehicle_field
 from hyperjax.vehicles.vehicle import Vehicle
 
@@ -38,7 +38,7 @@ _FEEDBACK = Signature(
 )
 
 
-class Glide(FreeFlight):
+class Glide(BoostedGlide):
     """Fly alpha, wing sweep and throttle, each a number or a `Schedule`, or fly `feedback`.
 
     `feedback(time, state)` returns `Controls`, which are held to the vehicle's limits; the wings
@@ -108,18 +108,6 @@ class Glide(FreeFlight):
     def prolonged(self) -> Self:
         return self.unchecked(terminal_mach=0.01)
 
-    def limits(self) -> list[Limit]:
-        fastest = self.vehicle.max_sweep_rate
-        return [
-            *vehicle_limits(self.vehicle, "altitude", "mach", "alpha", "wing_sweep"),
-            Limit("sweep_rate", -fastest, fastest),
-            *([Limit("heat", 0.0, self.heat_limit)] if self.vehicle.heating else []),
-        ]
-
-    def table_limits(self) -> list[Limit]:
-        always = table_limits((self.vehicle.aerodynamics, self.vehicle.heating))
-        return always + table_limits(self.vehicle.engine, only_powered=True)
-
     def saturations(self) -> list[Limit]:
         if self.feedback is None:
             return super().saturations()
@@ -133,8 +121,7 @@ class Glide(FreeFlight):
         ]
 
     def held(self) -> dict[str, Number]:
-        held = self.unscheduled("alpha", "wing_sweep") if self.feedback is None else {}
-        return held | {"sweep_rate": jnp.zeros(())} if "wing_sweep" in held else held
+        return self.held_with_sweep_rate("alpha", "wing_sweep") if self.feedback is None else {}
 
     def piece(self, airframe: Airframe, tolerance: Array, node: Node) -> Piece:
         vehicle = airframe.vehicle
@@ -158,20 +145,13 @@ class Glide(FreeFlight):
             return point._replace(rates=prescribed) if self.feedback is None else point
 
         def guards(time: Array, state: State) -> list[Array]:
-            fuel = jnp.where(burning, vehicle.fuel_left(state.mass) * (1 / vehicle.mass), 1)
-            return [self.remaining(state), fuel, *layer_guards(layer, state.altitude)]
+            return [*self.guards(state, burning), *layer_guards(layer, state.altitude)]
 
         return Piece(evaluate, earliest(self.end_time(), *(line.until for line in lines)), guards)
 
     def results(self, end: Node, extremes: Extremes) -> dict[str, Array]:
-        return {
-            "x": end.state.x,
-            "y": end.state.y,
-            "displacement": jnp.hypot(end.state.x, end.state.y),
-            "final_altitude": end.state.altitude,
-            "fuel_used": self.vehicle.mass - end.state.mass,
-            "peak_heat": extremes.highest.get("heat", jnp.asarray(jnp.nan)),
-        }
+        x, y = end.state.x, end.state.y
+        return {"x": x, "y": y, "displacement": jnp.hypot(x, y)} | super().results(end, extremes)
 
     def _obey(self, command: Controls, state: State) -> tuple[Array, Array, Array]:
         """The alpha, sweep rate and throttle that a command brings about."""

@@ -16,7 +16,7 @@ from hyperjax.collocation.solution import Solution
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.files.results import save, variable
 from hyperjax.model import Number, is_traced
-from hyperjax.parameters import DEFAULT_METHODS, MAX_SEED, METHODS, MODES
+from hyperjax.parameters import MAX_SEED, METHODS, METHODS_FOR, MODES, refuse_unsuited
 from hyperjax.programs import program
 from hyperjax.scenarios.collocated import collocate
 from hyperjax.scenarios.cruise import Cruise
@@ -160,9 +160,9 @@ def chosen_way(
     checkpoint: str | Path | None = None,
 ) -> "tuple[str | None, Method | Collocation | DDPG]":
     """The mode and the method, given or by default, if they suit the scenario and each other."""
-    if not isinstance(scenario, Scenario) or scenario.kind not in DEFAULT_METHODS:
+    if not isinstance(scenario, Scenario) or scenario.kind not in METHODS_FOR:
         name = type(scenario).__name__
-        raise InputError(f"optimize takes a Cruise, a Glide or a Shuttle, not {name}.")
+        raise InputError(f"optimize takes a trimmed cruise, a Glide or a Shuttle, not {name}.")
     if getattr(scenario, "feedback", None) is not None:
         raise InputError("optimize chooses the controls, so the glide must have no feedback.")
     if isinstance(scenario, Cruise):
@@ -172,16 +172,16 @@ def chosen_way(
     elif mode is not None or equal_ends:
         raise InputError("mode and equal_ends apply only to a cruise.")
     if method is None:
-        method = "collocation" if equal_ends or start else DEFAULT_METHODS[scenario.kind]
+        method = "collocation" if equal_ends or start else METHODS_FOR[scenario.kind][0]
     method = _as_method(method)
+    refuse_unsuited(method.name, scenario.kind)
     if checkpoint is not None and isinstance(method, Method | Collocation):
         raise InputError("checkpoint applies only to DDPG.")
     if isinstance(method, Collocation):
         if start is not None and getattr(start, "solution", None) is None:
             raise InputError("start must be an optimum that collocation found.")
-    elif not isinstance(scenario, Cruise) or equal_ends or start:
-        wanted = "equal_ends and start" if isinstance(scenario, Cruise) else f"a {scenario.kind}"
-        raise InputError(f"Use collocation for {wanted}, not {method.name}.")
+    elif equal_ends or start:
+        raise InputError(f"Use collocation for equal_ends and start, not {method.name}.")
     return mode, method
 
 

@@ -47,6 +47,7 @@ def morphing_glider() -> Vehicle:
         heating=Partial(_glider_heating),
         min_alpha=0,
         max_alpha=radians(40),
+        max_equivalence_ratio=1,
         min_altitude=45e3,
         max_altitude=85e3,
         min_wing_sweep=radians(63),

@@ -11,6 +11,8 @@ KINDS = {
     "unsteady-cruise": hj.UnsteadyCruise,
     "glide": hj.Glide,
     "shuttle": hj.Shuttle,
+    "rotating-cruise": hj.RotatingCruise,
+    "rotating-flight": hj.RotatingFlight,
 }
 
 
