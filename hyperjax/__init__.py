@@ -22,6 +22,7 @@ _EXPORTS = {
     "analysis.sobol": ["SobolIndices", "sobol_indices"],
     "analysis.sweep": ["plot_sweep", "sweep"],
     "analysis.uncertainty": ["Uncertainty", "uncertainty"],
+    "analysis.wing_inertia": ["WingInertia", "wing_inertia"],
     "collocation.mesh": ["Mesh"],
     "collocation.method": ["Collocation"],
     "collocation.problem": ["Constraint", "Phase", "Problem", "Variable"],

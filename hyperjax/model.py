@@ -10,7 +10,10 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+from rich.table import Table
 
+from hyperjax.display.html import tables_as_html
+from hyperjax.display.table import new_table
 from hyperjax.errors import InputError, unknown, whole_number
 from hyperjax.parameters import Parameter, Parameters
 
@@ -104,6 +107,17 @@ class Model(eqx.Module):
         for parameter in self.parameters.values():
             values = values_of(getattr(self, parameter.name))
             yield np.all(parameter.allows(values)), functools.partial(_refusal, parameter, values)
+
+    def tables(self) -> list[Table]:
+        table = new_table(type(self).__name__, "value")
+        for name, parameter in self.parameters.items():
+            values = values_of(getattr(self, name))
+            ends = dict.fromkeys(parameter.show(x) for x in (np.min(values), np.max(values)))
+            table.add_row(name, " to ".join(ends))
+        return [table]
+
+    def _repr_html_(self) -> str | None:
+        return None if is_traced(self) else tables_as_html(self.tables())
 
     def names(self) -> list[str]:
         """What `replace` takes."""

@@ -274,6 +274,12 @@ MAX_CASES, MAX_HISTORY_POINTS = 50_000_000, 25_000_000
 SAMPLES, ROBUST_SAMPLES, MAX_ROBUST_SAMPLES = 1024, 64, 16_384
 TAIL = Parameter("tail", ONE, "the worst share of a dispersion", 1, high=1, positive=True)
 SAMPLINGS = ("sobol", "random")
+WINGS = _named(
+    *(
+        Parameter(x.name, x.unit, x.description, positive=True)
+        for x in map(units.QUANTITIES.__getitem__, ("wing_mass", "wing_arm", "response"))
+    )
+)
 
 
 def refuse_unsuited(method: str, kind: str) -> None:

@@ -139,6 +139,16 @@ QUANTITIES = {
         Quantity("lift_to_drag", ONE, "L/D"),
         Quantity("heat", MEGAWATT_PER_SQUARE_METRE, "heat flux"),
         Quantity("peak_heat", MEGAWATT_PER_SQUARE_METRE, "peak heat flux"),
+        Quantity("wing_mass", KILOGRAM, "mass of both wings"),
+        Quantity("wing_arm", METRE, "arm of a wing's centre of mass"),
+        Quantity("response", SECOND, "time in which a rate changes"),
+        Quantity("aerodynamic_force", NEWTON, "aerodynamic force"),
+        Quantity("inertial_force", NEWTON, "inertial force of the wings"),
+        *(Quantity(f"inertial_force_{x}", NEWTON, f"inertial force along {x}") for x in "xyz"),
+        Quantity("peak_inertial_force", NEWTON, "peak inertial force"),
+        Quantity("peak_force_ratio", ONE, "inertial over aerodynamic force, at worst"),
+        Quantity("impulse_ratio", ONE, "inertial over aerodynamic force, overall"),
+        Quantity("recoil", METRE_PER_SECOND, "greatest recoil of the body"),
     )
 }
 """Everything that a flight reports."""

@@ -11,6 +11,7 @@ from hyperjax.analysis.least_squares import Track, most_likely
 from hyperjax.analysis.measurements import in_si, read_measurements
 from hyperjax.analysis.outputs import OUTPUTS
 from hyperjax.analysis.result import Result, provenance, written
+from hyperjax.display.analyses import fit_tables
 from hyperjax.errors import FlightError, InputError
 from hyperjax.files.results import strict_json, variable
 from hyperjax.scenarios.record import simulate
@@ -36,6 +37,8 @@ class Fit(Result):
     times: np.ndarray
     measured: dict[str, np.ndarray]
     fitted: dict[str, np.ndarray]
+
+    tables = staticmethod(fit_tables)
 
     def __repr__(self) -> str:
         errors = self.standard_errors

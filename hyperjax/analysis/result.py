@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hyperjax.analysis.outputs import OUTPUTS
+from hyperjax.display.shown import Shown
 from hyperjax.files.results import origin, save
 from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.scenario import Scenario
@@ -18,11 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Result(abc.ABC):
-    @abc.abstractmethod
-    def summary(self) -> dict[str, Any]:
-        """Plain values, under names that carry their units."""
-
+class Result(Shown):
     @abc.abstractmethod
     def to_xarray(self) -> "xr.Dataset": ...
 

@@ -16,6 +16,7 @@ from hyperjax.analysis.optimiser import Optimiser, split_options
 from hyperjax.analysis.outputs import OUTPUTS
 from hyperjax.analysis.result import Result
 from hyperjax.analysis.sweep import sweep, tally
+from hyperjax.display.flights import flight_tables
 from hyperjax.errors import FlightError, InputError, whole_number
 from hyperjax.model import checked
 from hyperjax.native import on_cpu
@@ -68,6 +69,8 @@ class RobustOptimum(Result):
     """The samples that the schedules were chosen for, all of which they fly."""
     trial: "xr.Dataset"
     """Fresh samples."""
+
+    tables = staticmethod(flight_tables)
 
     def __repr__(self) -> str:
         fitted, predicted = map(OUTPUTS["range"].show, (self.fitted, self.predicted))

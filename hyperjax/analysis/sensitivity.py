@@ -12,6 +12,7 @@ from hyperjax.analysis.optimiser import OPTIONS, Optimiser, split_options
 from hyperjax.analysis.outputs import OUTPUTS, objective_of
 from hyperjax.analysis.result import Result, provenance, written
 from hyperjax.analysis.slopes import linearise
+from hyperjax.display.analyses import sensitivity_tables
 from hyperjax.errors import InputError, unknown
 from hyperjax.model import Number
 from hyperjax.scenarios.scenario import Scenario
@@ -39,6 +40,8 @@ class Sensitivity(Result):
     """A row for each of `results`, and a column for each of `entries`."""
     curvature: np.ndarray | None
     differenced: np.ndarray | None
+
+    tables = staticmethod(sensitivity_tables)
 
     def __repr__(self) -> str:
         return f"Sensitivity(of {', '.join(self.results)}; to {self.jacobian.shape[1]} numbers)"

@@ -13,6 +13,7 @@ from hyperjax.analysis.inputs import Input
 from hyperjax.analysis.outputs import OUTPUTS, objective_of
 from hyperjax.analysis.result import Result
 from hyperjax.analysis.sweep import failures, outputs_of, split_sweep_options, sweep, tally
+from hyperjax.display.analyses import sobol_tables
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.parameters import MAX_CASES, SAMPLES
 from hyperjax.scenarios.scenario import Scenario
@@ -33,6 +34,8 @@ class SobolIndices(Result):
     indices: xr.Dataset
     """`first_order` and `total` along `output` and `input`, each with `_low` and `_high` at 95%."""
     cases: xr.Dataset
+
+    tables = staticmethod(sobol_tables)
 
     def __repr__(self) -> str:
         name = objective_of(self.scenario)

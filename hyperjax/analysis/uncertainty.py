@@ -15,6 +15,7 @@ from hyperjax.analysis.outputs import OUTPUTS, objective_of
 from hyperjax.analysis.result import Result, written
 from hyperjax.analysis.slopes import linearise
 from hyperjax.analysis.sweep import failures, outputs_of, split_sweep_options, sweep, tally
+from hyperjax.display.analyses import uncertainty_tables
 from hyperjax.errors import FlightError, InputError
 from hyperjax.files.results import save, strict_json, variable
 from hyperjax.parameters import SAMPLES
@@ -59,6 +60,8 @@ class Uncertainty(Result):
     bands: xr.Dataset | None
     """Percentiles of each history, along each flight's own time as a `fraction`."""
     linear: Linear | None
+
+    tables = staticmethod(uncertainty_tables)
 
     def __repr__(self) -> str:
         name = objective_of(self.scenario)
@@ -133,10 +136,14 @@ class Uncertainty(Result):
 
         name, linear = objective_of(self.scenario), self.linear
         normal = linear and (linear.results[name], linear.deviation[name])
-        limits = {x.quantity: (float(x.low), float(x.high)) for x in self.scenario.limits()}
         title = f"{self.samples:,} samples, of which {self.failed:,} failed"
         return plot_dispersion(
-            self.cases[name], normal, self.bands, self.scenario.plotted, limits, title
+            self.cases[name],
+            normal,
+            self.bands,
+            self.scenario.plotted,
+            self.scenario.spans(),
+            title,
         )
 
     def _each(self, statistic: Callable[[np.ndarray], Any]) -> dict[str, Any]:

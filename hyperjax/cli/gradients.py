@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 import hyperjax
-from hyperjax.cli import analysis_report
 from hyperjax.cli.optimize_options import method_options, optimize_options, optimum_options
 from hyperjax.cli.options import (
     Correlate,
@@ -53,7 +52,7 @@ def sensitivity(
     with exit_on_failure(as_json):
         spec = scenario_spec(scenario, settings or [])
         of_the_optimum = optimum_options(spec.kind, optimize, optimising)
-        outputs = Outputs(out, plot, as_json, analysis_report.sensitivity_tables)
+        outputs = Outputs(out, plot, as_json)
         run(spec, outputs, work, "sensitivity")
 
 
@@ -109,7 +108,7 @@ def fit(
         spec = scenario_spec(scenario, settings or [])
         stated = {key: number(text) for key, text in pairs(noise or [], "--noise")}
         spec.files.extend([trajectory] * trajectory.exists())
-        run(spec, Outputs(out, plot, as_json, analysis_report.fit_tables), work, "fit")
+        run(spec, Outputs(out, plot, as_json), work, "fit")
 
 
 def _names(texts: list[str]) -> list[str]:

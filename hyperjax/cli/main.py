@@ -9,7 +9,6 @@ import hyperjax
 from hyperjax.cli.gradients import fit, robust, sensitivity
 from hyperjax.cli.optimize_options import method_options, optimize_options
 from hyperjax.cli.options import Json, Out, Plot, Seed, Settings, Source, taking
-from hyperjax.cli.policy_report import policy_tables
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.cli.sweeps import sobol, sweep, uncertainty
 from hyperjax.errors import InputError
@@ -136,7 +135,7 @@ def policy(
         spec = scenario_spec(scenario, settings or [])
         if spec.kind != "glide":
             raise InputError(f"Policies are trained for a glide, and this scenario is {spec.kind}.")
-        run(spec, Outputs(out, plot, as_json, policy_tables, prepare), train, "train_policies")
+        run(spec, Outputs(out, plot, as_json, prepare), train, "train_policies")
 
 
 @app.command()

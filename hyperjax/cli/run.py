@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import importlib
-import io
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +12,11 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 import hyperjax
-from hyperjax.cli.clock import Clock
-from hyperjax.cli.report import Tables, flight_tables, print_json, print_tables
+from hyperjax.clock import Clock
+from hyperjax.display.shown import plain_values
 from hyperjax.errors import FlightError, InputError
 from hyperjax.files.atomic import check_destination, write_atomically
-from hyperjax.files.results import RESULT_SUFFIXES
+from hyperjax.files.results import RESULT_SUFFIXES, strict_json
 from hyperjax.files.scenario_file import ScenarioSpec
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -32,7 +31,6 @@ class Outputs(NamedTuple):
     result: Path | None
     plot: Path | None
     as_json: bool
-    tables: Tables = flight_tables
     prepare: Callable[[Path], Iterable[Path]] = _one_file
     """Checks that `result` can be written, and returns the files that will be."""
 
@@ -45,7 +43,8 @@ def exit_on_failure(as_json: bool = False) -> Iterator[None]:
     except (FlightError, InputError) as error:
         failed = isinstance(error, FlightError)
         if as_json:
-            print_json({"status": getattr(error, "status", "invalid_input"), "message": str(error)})
+            status = getattr(error, "status", "invalid_input")
+            print(strict_json({"status": status, "message": str(error)}))
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1 if failed else 2) from None
 
@@ -69,13 +68,14 @@ def run(
         if outputs.result:
             result.save(outputs.result)
         if outputs.plot:
-            picture = io.BytesIO()
-            result.plot().savefig(picture, format=outputs.plot.suffix[1:].lower(), dpi=130)
-            write_atomically(outputs.plot, picture.getvalue())
+            from hyperjax.plots.style import picture
+
+            write_atomically(outputs.plot, picture(result.plot(), outputs.plot.suffix[1:].lower()))
+    summary |= clock.read()
     if outputs.as_json:
-        print_json(summary | clock.read())
+        print(strict_json(summary))
     else:
-        print_tables(summary | clock.read(), outputs.tables)
+        Console(markup=False, highlight=False).print(*result.tables(summary), plain_values(summary))
     for path in filter(None, (outputs.result, outputs.plot)):
         typer.echo(f"Wrote {path}", err=True)
 

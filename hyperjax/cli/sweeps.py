@@ -2,14 +2,14 @@
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 import hyperjax
-from hyperjax.cli import analysis_report
 from hyperjax.cli.optimize_options import optimize_options, optimum_options
 from hyperjax.cli.options import (
     Correlate,
@@ -26,6 +26,7 @@ from hyperjax.cli.options import (
 )
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
 from hyperjax.cli.variations import DISTRIBUTIONS, correlations, numbers_of, variations
+from hyperjax.display.analyses import status_tables
 from hyperjax.errors import InputError
 from hyperjax.files.case_list import read_cases
 from hyperjax.files.chunks import remove_chunks
@@ -52,9 +53,12 @@ def _running(
     """For `taking`."""
 
 
-class _Swept(NamedTuple):
+@dataclass
+class _Swept:
     cases: Any
     plot_kind: str | None
+
+    tables = staticmethod(status_tables)
 
     def summary(self) -> dict[str, Any]:
         from hyperjax.analysis.sweep import tally
@@ -118,7 +122,7 @@ def sweep(
         axes = [x for x in varied.values() if np.size(x) > 1 and np.isfinite(x).all()]
         if contours and (len(axes) != 2 or len(varied) != 2 or cases or not plot):
             raise InputError("--contours needs --plot and a grid of two axes.")
-        outputs = Outputs(out, plot, as_json, analysis_report.status_tables)
+        outputs = Outputs(out, plot, as_json)
         _resumably(spec, outputs, work, "sweep", varied, shared)
 
 
@@ -144,7 +148,7 @@ def uncertainty(
     with exit_on_failure(as_json):
         spec = scenario_spec(scenario, settings or [])
         varied = variations(spec.kind, vary) | {"samples": samples}
-        outputs = Outputs(out, plot, as_json, analysis_report.uncertainty_tables)
+        outputs = Outputs(out, plot, as_json)
         _resumably(spec, outputs, work, "uncertainty", varied, shared)
 
 
@@ -167,7 +171,7 @@ def sobol(
     with exit_on_failure(as_json):
         spec = scenario_spec(scenario, settings or [])
         varied = variations(spec.kind, vary) | {"samples": samples}
-        outputs = Outputs(out, plot, as_json, analysis_report.sobol_tables)
+        outputs = Outputs(out, plot, as_json)
         _resumably(spec, outputs, work, "sobol_indices", varied, shared)
 
 

@@ -6,7 +6,16 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from hyperjax.plots.style import BLUE, ORANGE, draw_near_limits, in_shown_units, panels, shown, tidy
+from hyperjax.plots.style import (
+    BLUE,
+    ORANGE,
+    draw_near_limits,
+    in_shown_units,
+    legend,
+    panels,
+    shown,
+    tidy,
+)
 
 
 def plot_dispersion(
@@ -40,8 +49,6 @@ def plot_dispersion(
         plot.plot(band.fraction, levels[2], color=BLUE, linewidth=1, label="median")
         draw_near_limits(plot, band, limits.get(name, ()))
         tidy(plot, shown(band.fraction)[1], shown(band)[1])
-    pairs = (zip(*plot.get_legend_handles_labels(), strict=True) for plot in figure.axes)
-    handles = {label: handle for pair in pairs for handle, label in pair}
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=5, frameon=False)
+    legend(figure)
     figure.suptitle(title)
     return figure

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hyperjax.plots.style import BLUE, ORANGE, tidy
+from hyperjax.plots.style import BLUE, ORANGE, legend, new_figure, tidy
 from hyperjax.units import Quantity
 
 _MOST_BARS = 15
@@ -25,7 +24,7 @@ def plot_tornado(effects: Mapping[str, float], output: Quantity, value: float) -
         plot.barh(range(len(names)), widths, 0.65, color=colour, label=label)
     plot.axvline(0, color="black", linewidth=0.8)
     plot.set_title(f"To first order, about {output.show(value)}")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    legend(figure)
     return figure
 
 
@@ -37,12 +36,13 @@ def plot_indices(indices: xr.Dataset, output: str) -> Figure:
         plot.barh(rows, indices[name], 0.36, color=colour, label=name.replace("_", " "))
         low, high = (indices[f"{name}_{end}"] for end in ("low", "high"))
         plot.hlines(rows, low, high, color="black", label="95% interval" if offset > 0 else "")
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    legend(figure)
     return figure
 
 
 def _rows(names: list[str], across: str) -> tuple[Figure, Axes]:
-    figure, plot = plt.subplots(figsize=(7.5, 2 + 0.32 * len(names)), layout="constrained")
+    figure = new_figure(7.5, 2 + 0.32 * len(names))
+    plot = figure.subplots()
     tidy(plot, across, "")
     plot.margins(x=0.04)
     plot.set_axisbelow(True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import xarray as xr
 from matplotlib.figure import Figure
 
-from hyperjax.plots.style import BLUE, ORANGE, in_shown_units, panels, shown, tidy
+from hyperjax.plots.style import BLUE, ORANGE, in_shown_units, legend, panels, shown, tidy
 
 
 def plot_fit(fit: xr.Dataset, names: Sequence[str], title: str) -> Figure:
@@ -15,6 +15,6 @@ def plot_fit(fit: xr.Dataset, names: Sequence[str], title: str) -> Figure:
         plot.plot(fit.time, measured, ".", color=ORANGE, ms=3, label="measured", rasterized=True)
         plot.plot(fit.time, in_shown_units(fit[name]), color=BLUE, linewidth=1, label="fitted")
         tidy(plot, shown(fit.time)[1], shown(fit[name])[1])
-    figure.legend(handles=plots[0].lines, loc="outside lower center", ncols=2, frameon=False)
+    legend(figure)
     figure.suptitle(title, wrap=True)
     return figure

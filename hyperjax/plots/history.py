@@ -3,14 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 
-import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hyperjax.plots.learning import draw_learning
-from hyperjax.plots.style import BLUE, draw_near_limits, shown, tidy
+from hyperjax.plots.style import BLUE, draw_near_limits, legend, new_figure, shown, tidy
 
 _COLUMNS = 3
 
@@ -21,7 +20,7 @@ def plot_history(
     """Learning curves, if the dataset holds any, go in a last row."""
     names = [name for name in names if np.isfinite(history[name]).any()]
     rows, learnt = math.ceil(len(names) / _COLUMNS), "episode" in history.dims
-    figure = plt.figure(figsize=(11, 0.6 + 2.3 * (rows + learnt)), layout="constrained")
+    figure = new_figure(11, 0.9 + 2.3 * (rows + learnt))
     grid = figure.add_gridspec(rows + learnt, _COLUMNS)
     for index, name in enumerate(names):
         across = shown(history.time)[1] if index >= len(names) - _COLUMNS else ""
@@ -29,6 +28,7 @@ def plot_history(
     if learnt:
         left, right = (figure.add_subplot(part) for part in (grid[-1, :-1], grid[-1, -1]))
         draw_learning(left, right, history.reward, history.best_range)
+    legend(figure)
     figure.suptitle(title)
     return figure
 
@@ -37,6 +37,4 @@ def _draw(axes: Axes, values: xr.DataArray, limits: Sequence[float], across: str
     unit, label = shown(values)
     axes.plot(values.time, values / unit, color=BLUE)
     draw_near_limits(axes, values, limits)
-    if len(axes.lines) > 1 and not axes.figure.legends:
-        axes.figure.legend(handles=axes.lines[1:2], loc="outside upper right", frameon=False)
     tidy(axes, across, label)

@@ -19,7 +19,6 @@ def draw_learning(left: Axes, right: Axes, reward: xr.DataArray, best_range: xr.
         bottom=float(reward.quantile(0.03)),
         top=float(reward.max() + 0.1 * abs(reward.max()) + 1e-9),
     )
-    left.legend(frameon=False, loc="lower right")
     tidy(left, "episode", "reward")
     unit, label = shown(best_range)
     rounds = np.arange(best_range.size) * reward.size / max(best_range.size, 1)

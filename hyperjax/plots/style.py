@@ -1,8 +1,10 @@
 """What all figures share."""
 
+import io
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -14,6 +16,8 @@ from hyperjax.files.results import quantity_of
 from hyperjax.units import KILOMETRE, KILONEWTON, METRE, NEWTON
 
 BLUE, VERMILION, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#BBBBBB"
+SERIES = ((BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), ("#CC79A7", ":"), ("black", (0, (7, 2))))
+"""Okabe and Ito's colours, each with its own dashes for print. Vermilion is kept for limits."""
 _LARGER_UNITS = {METRE: KILOMETRE, NEWTON: KILONEWTON}
 
 
@@ -30,12 +34,40 @@ def in_shown_units(values: xr.DataArray) -> np.ndarray:
     return values.values / shown(values)[0]
 
 
-def panels(count: int) -> tuple[Figure, list[Axes]]:
-    columns = min(count, 3)
+class _ShownOnce(Figure):
+    def _repr_html_(self) -> str | None:
+        # A notebook shows a cell's last value, and then every figure that is still open.
+        if "inline" in plt.get_backend():
+            plt.close(self)
+        return super()._repr_html_()  # type: ignore[misc]
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return plt.figure(figsize=(width, height), layout="constrained", FigureClass=_ShownOnce)
+
+
+def panels(count: int, columns: int = 3) -> tuple[Figure, list[Axes]]:
+    columns = min(count, columns)
     rows = math.ceil(count / columns)
-    size = (max(3.7 * columns, 6), 0.9 + (2.6 if rows > 1 else 3.2) * rows)
-    figure = plt.figure(figsize=size, layout="constrained")
+    figure = new_figure(11 if columns > 1 else 6, 0.9 + (2.6 if rows > 1 else 3.2) * rows)
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def legend(figure: Figure, handles: Iterable[Any] = ()) -> None:
+    """One for all the panels, below them. By default, of everything that has a label."""
+    handles = handles or [x for axes in figure.axes for x in axes.get_legend_handles_labels()[0]]
+    if labelled := {handle.get_label(): handle for handle in handles}:
+        figure.legend(
+            labelled.values(), labelled, loc="outside lower center", ncols=6, frameon=False
+        )
+
+
+def picture(figure: Figure, suffix: str) -> bytes:
+    """A PDF embeds TrueType fonts, since journals refuse the default Type 3."""
+    content = io.BytesIO()
+    with plt.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(content, format=suffix, dpi=150)
+    return content.getvalue()
 
 
 def draw_near_limits(axes: Axes, values: xr.DataArray, limits: Iterable[float]) -> None:

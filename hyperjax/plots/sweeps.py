@@ -12,7 +12,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from hyperjax.errors import InputError, unknown
-from hyperjax.plots.style import BLUE, GREY, VERMILION, in_shown_units, panels, shown, tidy
+from hyperjax.plots.style import (
+    BLUE,
+    GREY,
+    VERMILION,
+    in_shown_units,
+    legend,
+    new_figure,
+    panels,
+    shown,
+    tidy,
+)
 
 _AXES_OF_A_KIND = {"line": (1, 2), "heat": (2,), "contour": (2,), "scatter": ()}
 _MOST_LINES, _MOST_POINTS = 6, 20_000
@@ -43,18 +53,19 @@ def draw_sweep(swept: xr.Dataset, output: str, kind: str | None) -> Figure:
             broken |= ~failed & (swept[name] > 0)
     if kind == "scatter":
         return _points(swept[output], failed, broken)
-    figure, plot = plt.subplots(figsize=(7.5, 4.8), layout="constrained")
+    figure = new_figure(7.5, 4.8)
+    plot = figure.subplots()
     if kind == "line":
-        handles = _lines(
+        handles = draw_lines(
             plot, *(x.transpose(..., axes[0]) for x in (swept[output], failed, broken))
         )
     else:
-        handles = _map(plot, swept[output].T, failed.T, broken.T, kind)
-    _legend(figure, handles)
+        handles = draw_map(plot, swept[output].T, failed.T, broken.T, kind)
+    legend(figure, handles)
     return figure
 
 
-def _lines(plot: Axes, values: xr.DataArray, failed: Any, broken: Any) -> list[Any]:
+def draw_lines(plot: Axes, values: xr.DataArray, failed: Any, broken: Any) -> list[Any]:
     across = values[values.dims[-1]]
     x, rows = in_shown_units(across), np.atleast_2d(in_shown_units(values))
     failed, broken = np.atleast_2d(failed, broken)
@@ -83,7 +94,7 @@ def _lines(plot: Axes, values: xr.DataArray, failed: Any, broken: Any) -> list[A
     return handles + [_marker(VERMILION, _BROKEN)] * bool(broken.any())
 
 
-def _map(plot: Axes, values: xr.DataArray, failed: Any, broken: Any, kind: str) -> list[Any]:
+def draw_map(plot: Axes, values: xr.DataArray, failed: Any, broken: Any, kind: str) -> list[Any]:
     up, across = (values[name] for name in values.dims)
     x, y, z = map(in_shown_units, (across, up, values))
     grey = ListedColormap([GREY])
@@ -120,14 +131,9 @@ def _points(values: xr.DataArray, failed: Any, broken: Any) -> Figure:
     if some.size < values.size:
         figure.suptitle(f"{some.size:,} of {values.size:,} cases")
     handles = [_marker("black", _FAILED, "|")] * bool(lost.any())
-    _legend(figure, handles + [_marker(VERMILION, _BROKEN)] * bool(over.any()))
+    legend(figure, handles + [_marker(VERMILION, _BROKEN)] * bool(over.any()))
     return figure
 
 
 def _marker(colour: str, label: str, shape: str = "x") -> Line2D:
     return Line2D([], [], color=colour, marker=shape, linestyle="", label=label)
-
-
-def _legend(figure: Figure, handles: list[Any]) -> None:
-    if handles:
-        figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hyperjax.display.policies import policy_tables
+from hyperjax.display.shown import Shown
 from hyperjax.files.atomic import write_atomically
 from hyperjax.files.policy_folder import prepare_folder
 from hyperjax.files.results import history_dataset, save, strict_json
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Policies:
+class Policies(Shown):
     """Each of `policies` is also an attribute: `published`, `one_layer` and `recommended`."""
 
     nominal: Optimum
@@ -30,6 +32,8 @@ class Policies:
     policies: dict[str, Policy]
     trial: Trial
     origin: Origin
+
+    tables = staticmethod(policy_tables)
 
     def __getattr__(self, name: str) -> Policy:
         policies = self.__dict__.get("policies", {})
@@ -79,7 +83,15 @@ class Policies:
     def plot(self) -> "Figure":
         from hyperjax.plots.policies import plot_policies
 
-        glide, unseen = self.nominal.scenario, self.trial.unseen()
-        errors = {name: fit.errors[:, 1] for name, fit in self.fits.items()}
-        limits = (float(glide.heat_limit), float(glide.terminal_altitude))
-        return plot_policies(self.to_xarray(), errors, unseen.optimal, unseen.flown, *limits)
+        return plot_policies(self.to_xarray(), self.errors, self.trial.unseen(), self.limits)
+
+    @property
+    def errors(self) -> dict[str, Any]:
+        """Each fit's errors in training and in validation, by epoch."""
+        return {name: fit.errors for name, fit in self.fits.items()}
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The heat limit and the terminal altitude, by which the trial judges."""
+        glide = self.nominal.scenario
+        return float(glide.heat_limit), float(glide.terminal_altitude)

@@ -13,6 +13,8 @@ from jax import Array
 import hyperjax
 from hyperjax.collocation.method import Collocation
 from hyperjax.collocation.solution import Solution
+from hyperjax.display.flights import flight_tables
+from hyperjax.display.shown import Shown
 from hyperjax.errors import FlightError, InputError, unknown, whole_number
 from hyperjax.files.results import save, variable
 from hyperjax.model import Number, is_traced
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from hyperjax.scenarios.cruise_learning import DDPG
 
 
-class Optimum(eqx.Module):
+class Optimum(eqx.Module, Shown):
     """The best flight that was found. Each of `results` is also an attribute, as in `.range`."""
 
     flight: Flight
@@ -56,6 +58,8 @@ class Optimum(eqx.Module):
     margin: Number = None
     """The share of each trim limit's span that collocation kept clear in a cruise."""
 
+    tables = staticmethod(flight_tables)
+
     def __getattr__(self, name: str) -> Array:
         results = self.__dict__.get("results", {})
         if name not in results:
@@ -64,6 +68,9 @@ class Optimum(eqx.Module):
 
     def __repr__(self) -> str:
         return f"Optimum({', '.join(filter(None, (self.mode, self.method)))}, {self.reported!r})"
+
+    def _repr_html_(self) -> str | None:
+        return super()._repr_html_() if self.flight.is_single else None
 
     @property
     def scenario(self) -> Any:

@@ -9,6 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from hyperjax.display.flights import flight_tables
+from hyperjax.display.shown import Shown
 from hyperjax.errors import FlightError, InputError, whole_number
 from hyperjax.files.results import history_dataset, save
 from hyperjax.flight.integrate import sample
@@ -28,7 +30,7 @@ POINTS = 501
 MAX_POINTS = 1_000_000
 
 
-class Flight(eqx.Module):
+class Flight(eqx.Module, Shown):
     """What came of flying a scenario. Each of `results` is also an attribute, as in `.range`."""
 
     scenario: Scenario
@@ -46,6 +48,8 @@ class Flight(eqx.Module):
     """The time up to which it was flown, whether or not it failed."""
     tolerance: Number
 
+    tables = staticmethod(flight_tables)
+
     def __getattr__(self, name: str) -> Array:
         results = self.__dict__.get("results", {})
         if name not in results:
@@ -53,10 +57,18 @@ class Flight(eqx.Module):
         return results[name]
 
     def __repr__(self) -> str:
-        if is_traced(self.results) or np.ndim(self.status):
+        if not self.is_single:
             return f"Flight({self.scenario.kind}, shape {np.shape(self.status)})"
         shown = (f"{name}={QUANTITIES[name].show(x, 7)}" for name, x in self.results.items())
         return f"Flight({self.scenario.kind}, {Status(int(self.status)).label}, {', '.join(shown)})"
+
+    def _repr_html_(self) -> str | None:
+        return super()._repr_html_() if self.is_single else None
+
+    @property
+    def is_single(self) -> bool:
+        """Neither a batch nor traced."""
+        return not is_traced(self.results) and not np.ndim(self.status)
 
     @property
     def ok(self) -> Array:
@@ -129,8 +141,7 @@ def plot_flight(flight: Flight, dataset: "xr.Dataset", title: str) -> "Figure":
     scenario = flight.scenario
     name = scenario.headline
     headline = f"{name} {QUANTITIES[name].show(flight.results[name])} in {flight.time:.0f} s"
-    limits = {limit.quantity: (float(limit.low), float(limit.high)) for limit in scenario.limits()}
-    return plot_history(dataset, scenario.plotted, limits, f"{title}: {headline}")
+    return plot_history(dataset, scenario.plotted, scenario.spans(), f"{title}: {headline}")
 
 
 def in_units(values: dict[str, Any]) -> dict[str, Any]:

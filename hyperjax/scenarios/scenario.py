@@ -10,6 +10,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax import Array
+from rich.table import Table
 
 from hyperjax.environment.atmosphere import Layer
 from hyperjax.errors import InputError, unknown
@@ -106,6 +107,13 @@ class Scenario(Model):
 
     def fatal_limits(self) -> list[Limit]:
         return self.table_limits() + (self.limits() if self.enforces_limits else [])
+
+    def spans(self) -> dict[str, tuple[float, float]]:
+        """The ends of each limit, for drawing."""
+        return {limit.quantity: (float(limit.low), float(limit.high)) for limit in self.limits()}
+
+    def tables(self) -> list[Table]:
+        return [*super().tables(), *self.vehicle.tables()]
 
     def schedules(self) -> dict[str, Schedule]:
         values = {name: getattr(self, name) for name in self.parameters}

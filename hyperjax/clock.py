@@ -1,4 +1,4 @@
-"""Splitting a command's wall time into getting ready and working."""
+"""Splitting wall time into getting ready and working."""
 
 import contextlib
 import time

@@ -1,4 +1,4 @@
-"""The tables of the commands that analyse a scenario."""
+"""The tables of the analyses."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from rich.table import Table
 
-from hyperjax.cli.table import figure, new_table
+from hyperjax.display.table import figure, new_table
 from hyperjax.parameters import OBJECTIVES
 from hyperjax.units import QUANTITIES
 

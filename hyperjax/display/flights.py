@@ -1,45 +1,15 @@
-"""Results as tables for people, or as JSON for programs."""
+"""The tables of a flight: its schedules and its limits."""
 
 import bisect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from rich.console import Console
 from rich.table import Table
 
-from hyperjax.cli.table import figure, new_table
-from hyperjax.files.results import strict_json
+from hyperjax.display.table import figure, new_table
 from hyperjax.units import QUANTITIES_BY_KEY
 
-Tables = Callable[[dict[str, Any]], Iterable[Table]]
 _MOST_ROWS = 21
-_LABELS = {
-    "evaluations": "flights tried",
-    "compile_s": "imports and compilation",
-    "run_s": "run time",
-}
-
-
-def print_json(summary: dict[str, Any]) -> None:
-    print(strict_json(summary))
-
-
-def print_tables(summary: dict[str, Any], tables: Tables) -> None:
-    """A command's own `tables`, and then the summary's plain values."""
-    numbers = new_table("", "", "", show_header=False)
-    for key, value in summary.items():
-        if isinstance(value, dict):
-            continue
-        if quantity := QUANTITIES_BY_KEY.get(key):
-            numbers.add_row(quantity.description, figure(value), quantity.unit.symbol)
-        elif key.endswith("_s"):
-            numbers.add_row(_LABELS[key], f"{value:.3f}", "s")
-        else:
-            text = figure(value, 7 if abs(value) > 1 else 3) if isinstance(value, float) else value
-            numbers.add_row(_LABELS.get(key, key.replace("_", " ")), str(text))
-    console = Console(markup=False, highlight=False)
-    for table in (*tables(summary), numbers):
-        console.print(table)
 
 
 def flight_tables(summary: dict[str, Any]) -> Iterator[Table]:

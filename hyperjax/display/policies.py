@@ -1,11 +1,11 @@
-"""The tables of the `policy` command."""
+"""The tables of trained policies."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich.table import Table
 
-from hyperjax.cli.table import figure, new_table
+from hyperjax.display.table import figure, new_table
 from hyperjax.units import QUANTITIES_BY_KEY
 
 
