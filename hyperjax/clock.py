@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 
 class Clock:
@@ -17,7 +17,18 @@ class Clock:
         yield
         self._preparing.append((start, time.time()))
 
-    def on_jax_event(self, event: str, start_time: float, end_time: float, **_: Any) -> None:
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[Self]:
+        """To what JAX traces and compiles."""
+        import jax
+
+        jax.monitoring.register_event_time_span_listener(self._on_jax_event)
+        try:
+            yield self
+        finally:
+            jax.monitoring.unregister_event_time_span_listener(self._on_jax_event)
+
+    def _on_jax_event(self, event: str, start_time: float, end_time: float, **_: Any) -> None:
         if "/compile/" in event:
             self._preparing.append((start_time, end_time))
 

@@ -10,6 +10,7 @@ from hyperjax.cli.gradients import fit, robust, sensitivity
 from hyperjax.cli.optimize_options import method_options, optimize_options
 from hyperjax.cli.options import Json, Out, Plot, Seed, Settings, Source, taking
 from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
+from hyperjax.cli.study import study
 from hyperjax.cli.sweeps import sobol, sweep, uncertainty
 from hyperjax.errors import InputError
 from hyperjax.files.policy_folder import prepare_folder
@@ -102,7 +103,7 @@ def optimize(
         run(spec, Outputs(out, plot, as_json), search, method, "optimize")
 
 
-for command in (sweep, sensitivity, uncertainty, sobol, robust, fit):
+for command in (sweep, sensitivity, uncertainty, sobol, robust, fit, study):
     app.command()(command)
 
 

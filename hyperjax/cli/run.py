@@ -56,9 +56,10 @@ def run(
     _check(outputs, spec)
     gc.set_threshold(2_000_000)  # Frequent collections take a third of importing and tracing.
     clock = Clock()
-    with _progress() as report:
+    with _progress() as report, contextlib.ExitStack() as stack:
         with clock.importing():
-            build_scenario = _import_what_is_needed(outputs, clock)
+            stack.enter_context(clock.listening())
+            build_scenario = _import_what_is_needed(outputs)
             for name in uses:
                 getattr(hyperjax, name)
         result = work(build_scenario(spec), report)
@@ -89,14 +90,13 @@ def _check(outputs: Outputs, spec: ScenarioSpec) -> None:
             raise InputError(f"Cannot write {path}: it is one of this run's input files.")
 
 
-def _import_what_is_needed(outputs: Outputs, clock: Clock) -> Callable[[ScenarioSpec], Any]:
+def _import_what_is_needed(outputs: Outputs) -> Callable[[ScenarioSpec], Any]:
     import jax
 
     from hyperjax.cli.cache import use_compilation_cache
     from hyperjax.scenarios.document import build_scenario
 
     use_compilation_cache()
-    jax.monitoring.register_event_time_span_listener(clock.on_jax_event)
     jax.devices()
     if outputs.result:
         importlib.import_module("xarray")

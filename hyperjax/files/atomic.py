@@ -20,6 +20,15 @@ def check_destination(path: str | Path, suffixes: Collection[str]) -> Path:
     return path
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write in {folder}: it is read-only.")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """A file already at `path` stays whole until the new one is."""
     path = path.resolve()
