@@ -9,11 +9,13 @@ import pytest
 import hyperjax  # noqa: F401  (turns on 64-bit mode before any test imports JAX)
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
-LONGEST = {
-    *("test_chain", "test_gradients", "test_solve", "test_references", "test_collocated"),
-    *("test_docs", "test_cruise_learning", "test_batches", "test_commands", "test_optimize"),
-    *("test_optimize_glide", "test_derivatives", "test_optima", "test_long_sweeps"),
-}
+# The studies come late among these, to find the others' programs in the cache.
+LONGEST = (
+    *("test_chain", "test_optimize", "test_collocated", "test_optimize_populations", "test_docs"),
+    *("test_solve", "test_cruise_study", "test_glide_study", "test_gradients", "test_optima"),
+    *("test_commands", "test_rotating", "test_optimize_glide", "test_references", "test_batches"),
+    *("test_long_sweeps", "test_cruise_learning", "test_derivatives"),
+)
 
 # Workers and commands share one GPU, most of which the first would otherwise take.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -22,7 +24,7 @@ gc.set_threshold(200_000)  # Tracing makes many objects, and collecting them oft
 
 def pytest_collection_modifyitems(items):
     """The longest modules go first, so that the workers finish together."""
-    items.sort(key=lambda item: item.path.stem not in LONGEST)
+    items.sort(key=lambda item: (*LONGEST, item.path.stem).index(item.path.stem))
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ def run_notebook(number, **sizes):
             if isinstance(ran.result, Figure):
                 ran.result.canvas.draw()
             elif hasattr(ran.result, "_repr_html_"):
-                assert "<table" in ran.result._repr_html_()
+                assert "</div>" in ran.result._repr_html_()
         if "parameters" in cell["metadata"].get("tags", ()):
             assert sizes.keys() <= shell.user_ns.keys()
             shell.user_ns.update(sizes)

@@ -103,7 +103,8 @@ def draw_map(plot: Axes, values: xr.DataArray, failed: Any, broken: Any, kind: s
         colours: Any = plot.pcolormesh(x, y, z, rasterized=True)
     else:
         colours = plot.contourf(x, y, z, 12)
-        plot.clabel(plot.contour(colours, colors="white", linewidths=0.5), fontsize=8)
+        plot.contour(colours, colors="white", linewidths=0.5)
+        plot.set_facecolor(GREY)
     if broken.any():
         plot.contourf(x, y, broken, [0.5, 1.5], colors="none", hatches=["//"])
     plot.figure.colorbar(colours, label=shown(values)[1]).formatter.set_useOffset(False)  # type: ignore[attr-defined]

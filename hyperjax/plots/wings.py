@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from hyperjax.plots.style import BLUE, ORANGE, in_shown_units, legend, panels, shown, tidy
 
-_DECADES = 9
+_DECADES = 12
 
 
 def plot_wing_inertia(history: xr.Dataset) -> Figure:
@@ -18,5 +18,7 @@ def plot_wing_inertia(history: xr.Dataset) -> Figure:
     tidy(forces, across, "force (N)")
     top = 3 * max(float(history.aerodynamic_force.max()), float(history.inertial_force.max()), 1)
     forces.set(ylim=(top / 10**_DECADES, top), yscale="log")
+    for axes in figure.axes:
+        axes.margins(x=0.02)
     legend(figure)
     return figure

@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import math
 import operator
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Self
@@ -109,8 +110,11 @@ class Scenario(Model):
         return self.table_limits() + (self.limits() if self.enforces_limits else [])
 
     def spans(self) -> dict[str, tuple[float, float]]:
-        """The ends of each limit, for drawing."""
-        return {limit.quantity: (float(limit.low), float(limit.high)) for limit in self.limits()}
+        """The ends of each limit, for drawing. A heat flux of zero is no limit."""
+        return {
+            x.quantity: (-math.inf if x.quantity == "heat" else float(x.low), float(x.high))
+            for x in self.limits()
+        }
 
     def tables(self) -> list[Table]:
         return [*super().tables(), *self.vehicle.tables()]

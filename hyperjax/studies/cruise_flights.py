@@ -153,7 +153,7 @@ def rotation(runs: dict[str, Runs]) -> Section:
         changes[setting] = labelled(_CHANGE, swept.range.values - flown.range, **named)
         data[f"{file_name('rotation', setting)}.csv"] = swept
         for latitude, row in zip(_LATITUDES, changes[setting].values / 1e3, strict=True):
-            rows.append((setting, np.degrees(latitude), *row[:-1:9]))
+            rows.append((setting, QUANTITIES["latitude"].written(latitude), *row[:-1:9]))
     columns = _SETTING | {"latitude_deg": ("latitude (deg)", ".0f")}
     columns |= {f"{x}_km": (f"{x} (km)", "+.1f") for x in ("north", "east", "south", "west")}
     return Section(

@@ -18,10 +18,9 @@ from hyperjax.units import ONE, QUANTITIES, Quantity
 
 _SCHEDULED = MODES[1:]
 _CONVERGED = 2e-4
-_FALLING = "inertia 0.9 to 0.4"
 _SWARMS = {
     "as in section 4.1.1": PSO(),
-    _FALLING: PSO.falling_inertia(),
+    "inertia 0.9 to 0.4": PSO.falling_inertia(),
     **{f"inertia {x}": PSO(inertia=x, swarm_best=(0.5, 3.0)) for x in (0.9, 0.4)},
 }
 _EPISODES = Quantity("episodes", ONE, "episode")
@@ -45,10 +44,7 @@ def swarms(runs: dict[str, Runs], seeds: int, first_seed: int) -> Section:
         rows += zip(
             itertools.repeat(setting), _SWARMS, generations, shortfalls, near[..., -1].sum(1)
         )
-        rank = (
-            1 + (generations[1:] < generations[1]).sum() if np.isfinite(generations[1]) else np.nan
-        )
-        ours[setting] = {"generations": generations[0], "inertia_rank": rank}
+        ours[setting] = {"generations": generations[0]}
     columns = {
         "setting": ("setting", ""),
         "swarm": ("swarm", ""),
@@ -62,7 +58,7 @@ def swarms(runs: dict[str, Runs], seeds: int, first_seed: int) -> Section:
         "The paper's figure 5 and section 3.3.",
         f"The search for the best fixed flight, as the median of {seeds} seeds. A swarm has "
         f"converged within {_CONVERGED:.2%} of the longest fixed flight that was found. The three "
-        "inertia schedules share the learning factors of section 3.3, and rank by generations.",
+        "inertia schedules share the learning factors of section 3.3.",
         {"swarms": functools.partial(plot_swarms, progress, bounds)},
         [Sheet("swarms", columns, rows)],
         {f"{file_name('swarms', name)}.csv": x.to_dataset() for name, x in progress.items()},

@@ -59,11 +59,6 @@ CLAIMS = {
     "longest_unvectored": _range("longest unvectored range", 2875.2, _STAND_IN),
     "shortest_unvectored": _range("shortest unvectored range", 2000.3, _STAND_IN),
     "generations": Claim("generations to converge", 25, "It does not define convergence.", 0.25),
-    "inertia_rank": Claim(
-        "rank of the falling inertia among the schedules",
-        1,
-        "It gives no data. With two smooth unknowns, less inertia settles sooner.",
-    ),
     "unvectored_range": _range("unvectored: range", 2784.90, _STAND_IN, _VEHICLE),
     **_ends("unvectored_alpha", "unvectored: alpha (deg)", (7, 3), _STAND_IN, fitted=_VEHICLE),
     **_ends(

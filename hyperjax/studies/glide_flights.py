@@ -28,7 +28,6 @@ _POLAR = (
     Quantity("cd", ONE, "drag coefficient"),
     QUANTITIES["lift_to_drag"],
 )
-_COOLER = 0.85
 _RESULTS = ("x_km", "y_km", "distance_km", "displacement_km", "peak_heat_mw_m2", "time_s")
 
 
@@ -92,8 +91,6 @@ def morphing(glide: Glide, best: Optimum) -> Section:
         f"held at {name}": glide.replace(wing_sweep=x, min_wing_sweep=x, max_wing_sweep=x)
         for name, x in _sweeps(glide).items()
     }
-    if best.peak_heat > 0:
-        glides["morphing and cooler"] = glide.replace(heat_limit=_COOLER * best.peak_heat)
     optima = {"morphing": best}
     optima |= {name: fetched(optimize(x, throw=False)) for name, x in glides.items()}
     histories = {name: optimum.to_xarray() for name, optimum in optima.items() if optimum.ok}
@@ -102,8 +99,8 @@ def morphing(glide: Glide, best: Optimum) -> Section:
         "morphing",
         "Fixed against morphing sweep",
         "The paper argues for morphing, but flies no fixed wing.",
-        "The optimum with the wings held at each end of their travel. With a heating law, the last "
-        f"row is the morphing optimum under a limit of {_COOLER:.0%} of its own peak heat flux.",
+        "The optimum with the wings held from the start at each end of their travel, under the "
+        "same limits.",
         {"morphing": functools.partial(plot_compared, histories, names, glide.spans(), "")},
         [_results_sheet("morphing", optima)],
         {f"{file_name('optimum', name)}.csv": history for name, history in histories.items()},

@@ -10,8 +10,8 @@ _DISTANCE = {OURS: "The bank and the skin friction were fitted to it."}
 _STAND_IN = "Its lift, drag and heating data are unpublished, and ours are stand-ins."
 _UNITS = "It states no units, and splits its samples at random; we use radians and whole flights."
 _NO_ROOM = (
-    "The replayed program is already close to the bound, so no policy that keeps the limits can "
-    "gain that much."
+    "The program is already close to the bound here, which leaves a network nothing to gain, and "
+    "its errors of fit lose distance."
 )
 _DISPLACEMENTS = {
     "replayed": ("program", (18_533, 20_468, 20_529, 18_557), _STAND_IN),

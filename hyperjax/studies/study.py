@@ -41,7 +41,7 @@ _ANOTHER = (
 def _marks_table(summary: dict[str, Any]) -> Iterator[Table]:
     table = new_table("against the paper", "figures of ours")
     table.caption = " ".join(summary["shortened"])
-    table.min_width = 70
+    table.caption_justify, table.min_width = "left", 70
     for mark, count in sorted(Counter(row["mark"] for row in summary["comparison"]).items()):
         table.add_row(mark, str(count))
     yield table

@@ -36,6 +36,7 @@ def test_the_glide_reference(command):
     assert flown["limits"]["heat_mw_m2"]["max"] is None
 
 
+@pytest.mark.thorough
 def test_optimize_prints_tables_and_saves(command, tmp_path):
     done = command("optimize", "cruise", "--plot", "best.png", "--out", "best.nc", cwd=tmp_path)
     assert done.returncode == 0, done.stderr

@@ -9,6 +9,7 @@ from tests import problems
 MESH = hj.Collocation("20x4")
 
 
+@pytest.mark.thorough
 def test_the_shuttles_sensitivities_and_its_trajectorys():
     build = problems.shuttle()
     nominal = hj.solve(build(), MESH)

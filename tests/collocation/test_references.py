@@ -65,6 +65,7 @@ def test_goddard_in_one_phase():
     assert thrust.min() >= 0 and thrust.max() <= 193.044
 
 
+@pytest.mark.thorough
 def test_goddard_in_three_phases():
     best = hj.solve(problems.goddard_in_phases())
     assert float(best.objective) == pytest.approx(18550.8718638, rel=1e-8)
@@ -74,6 +75,7 @@ def test_goddard_in_three_phases():
     assert best.simulate().error < 1e-7
 
 
+@pytest.mark.thorough
 def test_the_hyper_sensitive_problem_is_right_or_marked():
     problem = problems.hyper_sensitive()
     assert float(hj.solve(problem).objective) == pytest.approx(3.362056904943, rel=1e-6)

@@ -50,6 +50,7 @@ def test_random_regulators_in_wild_units_match_riccati():
         assert float(hj.solve(problem).objective) == pytest.approx(exact, rel=1e-6)
 
 
+@pytest.mark.thorough
 def test_many_states():
     problem, exact = regulator(np.random.default_rng(1), 14, 3)
     best = hj.solve(problem, hj.Collocation("8x5"))
@@ -160,6 +161,7 @@ def _pushed(at):
     return {"x": at.u}
 
 
+@pytest.mark.thorough
 def test_offsets_loose_bounds_and_unlike_warm_starts_cost_no_accuracy():
     def problem(offset=0.0, size=1.0, high=0.5):
         phase = Phase(

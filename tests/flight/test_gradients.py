@@ -63,6 +63,7 @@ def test_glide_across_knots_layers_burn_out_and_the_final_event():
     assert_every_number_matches(glide, outputs, 2e-5)
 
 
+@pytest.mark.thorough
 def test_unsteady_cruise_and_its_history():
     def flown(p):
         alpha = hj.Schedule([0, 1500], jnp.array([p[0], 0.055]))
@@ -75,6 +76,7 @@ def test_unsteady_cruise_and_its_history():
     assert_jacobians_match(flown, point, 1e-4 * point, [jax.jacrev])
 
 
+@pytest.mark.thorough
 def test_a_gain_that_a_feedback_function_closes_over():
     def flown(p):
         def feedback(time, state):

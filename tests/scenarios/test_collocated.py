@@ -44,6 +44,7 @@ def test_the_shuttles_optimum_flies_and_is_saved(changes, latitude, tmp_path):
     assert float(again.latitude) == pytest.approx(float(best.latitude), rel=1e-9)
 
 
+@pytest.mark.thorough
 def test_optimize_is_differentiable_on_a_mesh():
     def latitude(lift_scale):
         return hj.optimize(
@@ -95,6 +96,7 @@ def test_a_cruise_rides_a_trim_limit_without_breaking_it(limit):
     assert best.range < 3074e3
 
 
+@pytest.mark.thorough
 def test_a_cruise_rides_the_edge_of_a_table():
     aero = {"mach": [5, 5, 7, 7], "alpha_deg": [0, 10, 0, 10]}
     aero |= {"cl": [0.012, 0.055, 0.010, 0.047], "cd": [0.0071, 0.0310, 0.0063, 0.0270]}

@@ -72,6 +72,7 @@ def test_the_hybrid_schedule_nears_the_bound(tmp_path):
     assert best.plot().axes[-2].get_ylabel() == "reward"
 
 
+@pytest.mark.thorough
 def test_a_killed_command_resumes_to_the_same_result(command, cache_folder, tmp_path):
     learn = ["optimize", "cruise", "--mode", "varying", "--method", "ddpg"]
     resume = [*learn, "--json", "--checkpoint", tmp_path / "run.safetensors"]

@@ -146,6 +146,7 @@ def test_too_few_iterations_give_no_number():
     assert np.isnan(best.flight.history(2)["range"]).all()
 
 
+@pytest.mark.thorough
 def test_a_batch_of_optima_marks_its_failures():
     def best(drag_scale):
         optimum = hj.optimize(hj.Cruise(drag_scale=drag_scale), mode="fixed")

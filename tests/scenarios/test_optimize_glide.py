@@ -36,6 +36,7 @@ def test_the_reference_optima(changes, distance_km, displacement_km, peak_heat):
         assert float(best.peak_heat) == pytest.approx(peak_heat * 1e6, rel=5e-3)
 
 
+@pytest.mark.thorough
 def test_a_heat_limit_below_that_at_entry_is_infeasible():
     with pytest.raises(hj.FlightError, match="heat breaks its limit") as caught:
         hj.optimize(hj.Glide(heat_limit=1e5), method=MESH)
@@ -55,6 +56,7 @@ def test_a_fixed_mesh_reports_its_own_optimum_and_agrees_with_ipopt():
     assert float(best.solution.objective) == pytest.approx(objective, rel=1e-6)
 
 
+@pytest.mark.thorough
 def test_dispersed_glides_converge():
     def status(scales):
         glide = hj.Glide(lift_scale=scales[0], drag_scale=scales[1])

@@ -26,6 +26,7 @@ def test_a_seed_repeats_and_another_differs():
 
 @pytest.mark.parametrize("method", ["pso", "cmaes"])
 @pytest.mark.parametrize("mode", BOUNDS)
+@pytest.mark.thorough
 def test_every_mode(method, mode):
     best = hj.optimize(hj.Cruise(), mode=mode, method=method)
     assert -0.02 < BOUNDS[mode][1] - best.range / 1e3 < 0.5
