@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 
 ANALYSES = ("gradients", "sweeps")
-LEARNING = ("ddpg", "published", "agents", "policies")
+LONG = ("ddpg", "published", "agents", "policies", "studies")
 """Too long to run unasked."""
 
 
@@ -22,9 +22,7 @@ def main():
     parser.add_argument("--cores", type=int, default=1, help="for every solver (default 1)")
     parser.add_argument("--flights", type=int, default=1024)
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument(
-        "--only", choices=["batches", "calls", "optima", "tools", *ANALYSES, *LEARNING]
-    )
+    parser.add_argument("--only", choices=["batches", "calls", "optima", "tools", *ANALYSES, *LONG])
     parser.add_argument("--out", type=Path, default=Path("benchmarks/results.json"))
     options = parser.parse_args()
 
@@ -65,7 +63,7 @@ def main():
 
         results["tools"] = list(optima.whole_tools())
         console.print(_tool_table(results["tools"]))
-    for name in (*ANALYSES, *LEARNING):
+    for name in (*ANALYSES, *LONG):
         if options.only == name or (options.only is None and name in ANALYSES):
             run = getattr(learning, name, None) or importlib.import_module(f"benchmarks.{name}").run
             results[name] = rows = list(run(options.seed))

@@ -29,6 +29,8 @@ def in_python():
     calls = {
         "simulate, cruise": functools.partial(hj.simulate, cruise),
         "simulate, glide": functools.partial(hj.simulate, hj.Glide()),
+        "simulate, rotating cruise": functools.partial(hj.simulate, hj.RotatingCruise(heading=1)),
+        "simulate, rotating flight": functools.partial(hj.simulate, hj.RotatingFlight()),
         "every derivative, 20 segments": functools.partial(gradient, scheduled),
         "1,024 level cruises": functools.partial(ranges, altitudes),
         "the same, one NaN and one infeasible": functools.partial(ranges, spoilt),
@@ -45,17 +47,18 @@ def in_python():
 
 def as_commands():
     for command in COMMANDS:
-        with tempfile.TemporaryDirectory() as cache:
-            call = functools.partial(
-                subprocess.run,
-                [sys.executable, "-m", "hyperjax", *command.split()],
-                env=os.environ | {"HYPERJAX_CACHE_DIR": cache},
-                capture_output=True,
-                check=True,
-            )
-            first_s, _ = timed(call)
-            yield {
-                "call": f"hyperjax {command}",
-                "first_s": first_s,
-                "later_s": best_times([call], 2)[0],
-            }
+        first_s, later_s = time_command(command.split(), 2)
+        yield {"call": f"hyperjax {command}", "first_s": first_s, "later_s": later_s}
+
+
+def time_command(arguments, rounds):
+    """With an empty cache, and the best of `rounds` with a warm one."""
+    with tempfile.TemporaryDirectory() as cache:
+        call = functools.partial(
+            subprocess.run,
+            [sys.executable, "-m", "hyperjax", *arguments],
+            env=os.environ | {"HYPERJAX_CACHE_DIR": cache},
+            capture_output=True,
+            check=True,
+        )
+        return timed(call)[0], best_times([call], rounds)[0]

@@ -41,7 +41,9 @@ class Claim(NamedTuple):
         return Ours(value, PREDICTED, f"Within {self.within:.0%}, with nothing fitted to it.")
 
     def shown(self, value: float) -> str:
-        return figure(value, 6 if abs(self.paper) >= 1e3 else 4 if abs(self.paper) >= 20 else 3)
+        if abs(value) >= 1e4:
+            return f"{value:,.0f}"
+        return figure(value, 6 if abs(value) >= 1e3 else 4 if abs(value) >= 20 else 3)
 
 
 class Paper(NamedTuple):

@@ -101,11 +101,10 @@ def _rewards(optima: dict[str, Any]) -> xr.DataArray:
 
 
 def _of_learning(run: Runs) -> dict[str, Any]:
-    residual, plain = (
-        run.as_the_paper_learns("varying", name).optimum.summary()["mean_reward"]
-        for name in NETWORKS
-    )
-    ours = {"residual_advantage": 100 * (residual / plain - 1) if plain > 0 else np.nan}
+    trained = {x: run.as_the_paper_learns("varying", x).optimum.summary() for x in NETWORKS}
+    ours = {f"{x}_{key}": trained[x][key] for key in ("weights", "mean_reward") for x in NETWORKS}
+    residual, plain = (trained[x]["mean_reward"] for x in NETWORKS)
+    ours["residual_advantage"] = 100 * (residual / plain - 1) if plain > 0 else np.nan
     return ours | {
         f"{mode}_episodes": _episodes_to_converge(run.as_the_paper_learns(mode, "residual").optimum)
         for mode in _SCHEDULED

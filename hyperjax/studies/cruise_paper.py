@@ -39,6 +39,7 @@ _EITHER = "A fully turned jet gains far more; with a weak one, our stand-in vehi
 _ANGLE = "A fully turned jet is best near 22°, and a weak one on its bound throughout."
 _THRUST = "Its thrust is below its own drag of 15.5 kN. We follow the drag, as its range does."
 _TIMING = "Another simulator, on other hardware."
+_NARROW = "Ours are narrower, except with --full. It gives no widths for its plain network."
 _LEARNING = "Its reward weights are unpublished, and it decides once a second."
 
 
@@ -72,7 +73,7 @@ CLAIMS = {
         "unvectored: drag (N), first", 15_500, _STAND_IN, 0.03, _VEHICLE
     ),
     "unvectored_isp_first": Claim("unvectored: Isp (N s/kg)", 11_500, _STAND_IN, 0.01, _VEHICLE),
-    **_ends("unvectored_thrust", "unvectored: thrust (N)", (10_050, 7_700), _THRUST, within=0),
+    **_ends("unvectored_thrust", "unvectored: thrust (N)", (10_050, 7_700), _THRUST),
     "fixed_range": _range("fixed: range", 2879.94, _JET, _NOZZLE),
     "fixed_gain": Claim("fixed: gain over unvectored (km)", 95.04, _JET, fitted=_NOZZLE),
     "fixed_altitude_first": Claim("fixed: altitude (m)", 24_610, _JET, 0.03, _HEIGHT),
@@ -89,6 +90,10 @@ CLAIMS = {
     "hybrid_gain": Claim("hybrid: gain over varying (km)", 45.36, _STAND_IN),
     **_ends("hybrid_altitude", "hybrid: altitude (m)", (23_000, 26_500), _STAND_IN, within=0.03),
     **_ends("hybrid_deflection", "hybrid: deflection (deg)", (25, 20), _ANGLE),
+    "residual_weights": Claim("varying: residual network's weights", 1_050_000, _NARROW),
+    "plain_weights": Claim("varying: plain network's weights", 100_000, _NARROW, 0.25),
+    "residual_mean_reward": Claim("varying: residual network's reward", 10_000, _LEARNING, 0),
+    "plain_mean_reward": Claim("varying: plain network's reward", 6_500, _LEARNING, 0),
     "residual_advantage": Claim(
         "varying: residual network's reward over the plain one's (%)",
         46,

@@ -105,7 +105,7 @@ def controllers(trained: Policies) -> Section:
         "Program, policies and bound",
         "The paper's table 5, and figures 8 and 9.",
         "The nominal program replayed against time, and each network in closed loop. The bound is "
-        "each case optimised again; only a flight that breaks a limit can pass it. The "
+        "each case optimised again on a fixed mesh; a flight that breaks a limit can pass it. The "
         f"{tried['flights']:,} unseen flights vary lift, drag and the entry at once, and "
         f"{tried['infeasible']} of them are infeasible and left out. Within limits means "
         "heat at most 1% over, and the end within 1 km of its altitude.",
