@@ -1,4 +1,4 @@
-"""Vehicle tables: one row per grid point, and each column's unit in its name."""
+"""Vehicle tables: values at every point of a grid, and each unit in a name."""
 
 import itertools
 import math
@@ -11,7 +11,9 @@ import numpy as np
 
 from hyperjax import units
 from hyperjax.errors import InputError, unknown
-from hyperjax.files.csv_columns import Columns, read_columns
+from hyperjax.files.csv_cells import Columns
+from hyperjax.files.csv_columns import read_columns
+from hyperjax.files.csv_matrices import read_matrices
 from hyperjax.units import Quantity, Unit
 
 
@@ -50,7 +52,12 @@ class Grid(NamedTuple):
 
 
 def read_grids(path: Path) -> list[Grid]:
-    return _grids(read_columns(path, COLUMNS), str(path), path.name)
+    try:
+        tables = [read_columns(path, COLUMNS)]
+    except InputError:
+        if not (tables := read_matrices(path, AXES, OUTPUTS)):
+            raise
+    return [grid for table in tables for grid in _grids(table, str(path), path.name)]
 
 
 def inline_grids(table: Mapping[str, Any]) -> list[Grid]:

@@ -1,16 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import hyperjax as hj
-from hyperjax.files import csv_columns
+from hyperjax.files import csv_cells
 from hyperjax.files.tables import inline_grids, inline_table, read_grids
 
 CLEAN = "mach,alpha_deg,cl\n5,0,0.01\n5,4.5,0.02\n7,0,0.03\n7,4.5,0.04\n"
 HEADER, *ROWS = CLEAN.splitlines()
+CORNER = "mach \\ alpha_deg"
+MATRIX = f"cl\n{CORNER},0,4.5\n5,0.01,0.02\n7,0.03,0.04\n"
 
 
-def read(tmp_path, text):
-    path = tmp_path / "aero.csv"
+def read(tmp_path, text, name="aero.csv"):
+    path = tmp_path / name
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return read_grids(path)
 
@@ -35,6 +38,17 @@ def read(tmp_path, text):
         "\n".join([HEADER, *reversed(ROWS), ROWS[0]]),
         "\n".join(",".join(reversed(line.split(","))) for line in CLEAN.splitlines()),
         "\n".join([f",{HEADER}", *(f"{i},{row}" for i, row in enumerate(ROWS))]),
+        MATRIX,
+        "\ufeff" + MATRIX.upper().replace("\n", ",,\r\n,,\r\n"),
+        MATRIX.replace(",", ";").replace(".", ","),
+        MATRIX.replace(",", "\t"),
+        MATRIX.replace(",", "  "),
+        MATRIX.replace("cl\n", "CL of model 3, at Mach 5 to 7\nrun, 2024\n") + "# the end",
+        MATRIX.replace(f"cl\n{CORNER}", "CL: Mach/Alpha (°)"),
+        MATRIX.replace(f"{CORNER},0,4.5", "Mach,alpha = 0°,alpha = 4.5°"),
+        MATRIX.replace(CORNER, ",Alpha (deg)\nMach"),
+        "cl\nalpha_deg\\mach,7,5\n4.5,0.04,0.02\n0,0.03,0.01",
+        "cl\nalpha_deg,Mach 5,Mach 7\n0,0.01,0.03\n4.5,0.02,0.04",
     ],
 )
 def test_a_table_as_people_save_it(tmp_path, text):
@@ -64,6 +78,20 @@ def test_a_table_as_people_save_it(tmp_path, text):
         (HEADER, "no rows"),
         ("", "no header"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
+        (
+            MATRIX.replace("alpha_deg", "alpha"),
+            "line 2: .* two axes, each with its unit, .* mach\\.",
+        ),
+        ("altitude_m,20000\n" + MATRIX.replace(CORNER, "mach"), "two axes"),
+        (MATRIX.replace("cl", "isp"), "must say what it holds, with its unit, and names nothing"),
+        (MATRIX.replace("cl", "cl or cd"), "names cl and cd"),
+        (MATRIX.replace("0.03", ""), "line 4: cl is empty"),
+        (MATRIX.replace("0.03", "NaN"), "line 4: cl is 'NaN'"),
+        (MATRIX.replace("7,", "#N/A,"), "line 4: mach is '#N/A'"),
+        (MATRIX.replace("7,", ","), "line 4: mach is empty"),
+        (MATRIX.replace(",0.04", ""), "ragged: line 4 has 1 values, but line 2 heads 2"),
+        (MATRIX + "5,0.5,0.02", "lines 3 and 5 give different values at mach = 5, alpha_deg = 0"),
+        ("cl\nmach/altitude_m;20.000;30.000\n5;0,1;0,2", "could mark decimals or thousands"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_cause(tmp_path, text, message):
@@ -79,7 +107,28 @@ def test_units_are_converted_and_survive_being_written_inline(tmp_path):
         )
 
 
-def test_too_many_rows_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_columns, "MAX_ROWS", 3)
-    with pytest.raises(hj.InputError, match="limit of 3 rows"):
-        read(tmp_path, CLEAN)
+def test_matrices_say_what_they_hold_in_titles_headings_or_the_file_name(tmp_path):
+    random = np.random.default_rng(0)
+    axes = {"mach": [0.5, 2, 6], "alpha_deg": [-4, 0, 2.5, 10]}
+    index = pd.MultiIndex.from_product(axes.values(), names=axes)
+    frame = pd.DataFrame(random.normal(size=(12, 2)), index, ["cl", "cd"])
+    blocks = {name: frame[name].unstack().to_csv(index_label=CORNER) for name in frame}
+    ways = [
+        read(tmp_path, frame.to_csv()),
+        read(tmp_path, frame.unstack().to_csv()),
+        read(tmp_path, frame.unstack("mach").to_csv(sep=";", decimal=",")),
+        read(tmp_path, "CL and CD\n" + "\n".join(f"{name}\n{x}" for name, x in blocks.items())),
+        [grid for name, x in blocks.items() for grid in read(tmp_path, x, f"Model 2 {name}.csv")],
+    ]
+    for grids in ways:
+        assert [grid.name for grid in grids] == ["cl", "cd"]
+        for grid in grids:
+            np.testing.assert_array_equal(grid.values.ravel(), frame[grid.name])
+            np.testing.assert_allclose(grid.axes["alpha"], np.radians(axes["alpha_deg"]))
+
+
+@pytest.mark.parametrize("text", [CLEAN, MATRIX])
+def test_too_many_values_are_refused(tmp_path, monkeypatch, text):
+    monkeypatch.setattr(csv_cells, "MAX_ROWS", 3)
+    with pytest.raises(hj.InputError, match="limit of 3 "):
+        read(tmp_path, text)
