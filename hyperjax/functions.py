@@ -1,7 +1,8 @@
 """A user's functions as immutable pytrees, fit to pass through `jax.jit`."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,8 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from hyperjax.errors import InputError
+
+_recording: ContextVar[list[tuple[Any, Hashable]] | None] = ContextVar("recording", default=None)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,17 @@ def name_of(function: Any) -> str:
     return getattr(function, "__qualname__", type(function).__qualname__)
 
 
+def note_about(number: Any, note: Hashable) -> None:
+    """If `number` is an argument of a plain function that is being recorded, keep `note` on it."""
+    if (noted := _recording.get()) is not None:
+        noted.append((number, note))
+
+
+def notes_in(tree: Any) -> list[Any]:
+    leaves = jax.tree.leaves(tree, is_leaf=lambda x: isinstance(x, _Snapshot))
+    return [note for x in leaves if isinstance(x, _Snapshot) for _, note in x.trace.notes]
+
+
 class _Partitioned(eqx.Module):
     """A module that holds functions too, such as a network's activations."""
 
@@ -70,6 +84,8 @@ class _Trace:
     structure: Any
     identity: int
     digest: str
+    notes: tuple[tuple[int, Hashable], ...]
+    """Each with the place of its number among the arguments."""
     signature: Signature = field(compare=False, repr=False)
 
     def __reduce__(self) -> Any:
@@ -98,15 +114,30 @@ class _Snapshot(eqx.Module):
     trace: _Trace = eqx.field(static=True)
 
     def __call__(self, *arguments: Any) -> Any:
-        constants = eqx.combine(self.traced, self.trace.constants)
-        numbers = (jnp.asarray(x, jnp.float64) for x in jax.tree.leaves(arguments))
+        constants, given = (
+            eqx.combine(self.traced, self.trace.constants),
+            jax.tree.leaves(arguments),
+        )
+        for place, note in self.trace.notes:
+            note_about(given[place], note)
+        numbers = (jnp.asarray(x, jnp.float64) for x in given)
         results = jaxpr_as_fun(ClosedJaxpr(self.trace.jaxpr, constants))(*numbers)
         return jax.tree.unflatten(self.trace.structure, results)
 
 
 def _snapshot(function: Callable[..., Any], signature: Signature) -> _Snapshot:
+    notes: list[tuple[int, Hashable]] = []
+
     def afresh(*arguments: Any) -> Any:
-        return jax.tree.map(lambda x: jnp.asarray(x, jnp.float64), function(*arguments))
+        noted: list[tuple[Any, Hashable]] = []
+        outer = _recording.set(noted)
+        try:
+            results = function(*arguments)
+        finally:
+            _recording.reset(outer)
+        places = {id(number): place for place, number in enumerate(jax.tree.leaves(arguments))}
+        notes.extend(dict.fromkeys((places[id(x)], note) for x, note in noted if id(x) in places))
+        return jax.tree.map(lambda x: jnp.asarray(x, jnp.float64), results)
 
     examples = jax.tree.map(np.float64, signature.arguments)
     closed, shapes = jax.make_jaxpr(afresh, return_shape=True)(*examples)
@@ -119,5 +150,5 @@ def _snapshot(function: Callable[..., Any], signature: Signature) -> _Snapshot:
     digest = hashlib.sha256(str(closed.jaxpr).encode())
     for constant in jax.tree.leaves(known):
         digest.update(constant.tobytes())
-    identity = (id(function), digest.hexdigest())
+    identity = (id(function), digest.hexdigest(), tuple(notes))
     return _Snapshot(traced, _Trace(function, closed.jaxpr, known, structure, *identity, signature))

@@ -9,7 +9,7 @@ from jax import Array
 from hyperjax.model import Number
 from hyperjax.programs import returned_by_programs
 from hyperjax.units import QUANTITIES
-from hyperjax.vehicles.table import tables_in
+from hyperjax.vehicles.table import edges_in
 from hyperjax.vehicles.vehicle import Vehicle
 
 ROUNDING = 1e-9
@@ -67,11 +67,7 @@ def vehicle_limits(vehicle: Vehicle, *quantities: str) -> list[Limit]:
 
 
 def table_limits(models: Any, *, only_powered: bool = False) -> list[Limit]:
-    return [
-        Limit(name, grid[0], grid[-1], table.label, only_powered)
-        for table in tables_in(models)
-        for name, grid in zip(table.names, table.grids, strict=True)
-    ]
+    return [Limit(*edges, only_powered) for edges in edges_in(models)]
 
 
 def tightest(limits: Iterable[Limit], quantity: str) -> Limit:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -11,9 +11,20 @@ import numpy as np
 from jax import Array
 
 from hyperjax.errors import InputError, unknown
-from hyperjax.model import as_float64, is_traced
+from hyperjax.functions import note_about, notes_in
+from hyperjax.model import as_float64, fetched, is_traced
 
 AXES = ("mach", "alpha", "altitude", "mass", "wing_sweep", "equivalence_ratio")
+MAX_VALUES = 10_000_000
+
+
+class Edges(NamedTuple):
+    """How far one axis of a table reaches."""
+
+    axis: str
+    low: Any
+    high: Any
+    label: str
 
 
 class Table(eqx.Module):
@@ -41,6 +52,8 @@ class Table(eqx.Module):
             if grid.ndim != 1 or not grid.size or not (is_traced(grid) or _rises(grid)):
                 raise InputError(f"The {name} axis of {self.label} must be a rising list.")
         shape = tuple(grid.size for grid in self.grids)
+        if self.values.size > MAX_VALUES:
+            raise InputError(f"{self.label} has more than the limit of {MAX_VALUES:,} values.")
         if self.values.shape != shape:
             raise InputError(f"{self.label} has shape {self.values.shape}; its axes need {shape}.")
         if not is_traced(self.values) and not np.isfinite(self.values).all():
@@ -53,7 +66,13 @@ class Table(eqx.Module):
             hermite = jnp.moveaxis(_with_slopes(grid, jnp.moveaxis(hermite, axis, -1)), -1, axis)
         return Interpolant(self.names, tuple(map(jnp.asarray, self.grids)), hermite)
 
+    def edges(self) -> list[Edges]:
+        grids = zip(self.names, fetched(self.grids), strict=True)
+        return [Edges(name, grid[0], grid[-1], self.label) for name, grid in grids]
+
     def __call__(self, at: Any) -> Array:
+        for edges in [] if is_traced(self.grids) else self.edges():
+            note_about(getattr(at, edges.axis), edges)
         return self.interpolant()(at)
 
 
@@ -75,8 +94,10 @@ class Interpolant(eqx.Module):
         return block
 
 
-def tables_in(tree: Any) -> list[Table]:
-    return [leaf for leaf in jax.tree.leaves(tree, is_leaf=_is_table) if _is_table(leaf)]
+def edges_in(tree: Any) -> list[Edges]:
+    """Of the tables that modules hold, and of those that plain functions read."""
+    tables = filter(_is_table, jax.tree.leaves(tree, is_leaf=_is_table))
+    return [edges for table in tables for edges in table.edges()] + notes_in(tree)
 
 
 def with_interpolants(tree: Any) -> Any:

@@ -62,6 +62,7 @@ def test_constant_and_single_point_tables_have_finite_gradients():
         ({"mach": [2, 1]}, [1, 2], "rising"),
         ({"mach": [1, 2]}, [1, 2, 3], "shape"),
         ({"mach": [1, 2]}, [1, np.nan], "not finite"),
+        ({"mach": [1, 2]}, np.broadcast_to(1.0, 10_000_001), "limit of 10,000,000 values"),
     ],
 )
 def test_refuses_a_bad_table(axes, values, message):

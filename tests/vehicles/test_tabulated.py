@@ -1,6 +1,7 @@
 from math import radians
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -63,6 +64,22 @@ def test_leaving_a_table_fails_and_names_it(tabulated_waverider):
     ) as error:
         hj.simulate(hj.Cruise(vehicle=tabulated_waverider, mach=7.5))
     assert error.value.status == "left_table"
+
+
+def test_a_plain_function_keeps_to_its_tables_unless_it_passes_its_own_values():
+    table = hj.Table({"mach": [4, 5.5]}, [1.0, 1.0], "the factors")
+
+    def status(held):
+        def aerodynamics(at):
+            cl, cd = hj.waverider().aerodynamics(at)
+            return cl * table(at._replace(mach=jnp.minimum(at.mach, 5.5)) if held else at), cd
+
+        inner = hj.waverider().replace(aerodynamics=aerodynamics)
+        vehicle = inner.replace(aerodynamics=lambda at: inner.aerodynamics(at))
+        return hj.simulate(hj.Cruise(vehicle=vehicle), throw=False).explain()
+
+    assert "the factors covers 4 to 5.5" in status(held=False)
+    assert status(held=True) == hj.Status.OK.message
 
 
 def test_gradients_by_table_entries():
