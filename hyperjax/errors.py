@@ -26,6 +26,15 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} '{name}'.{hint} Choose from: {', '.join(names)}.")
 
 
+def entry_of(owner: object, field: str, name: str) -> Any:
+    """For `__getattr__`: the entry of a dictionary that `owner` holds, if it is built yet."""
+    entries = vars(owner).get(field, {})
+    if name not in entries:
+        kind = type(owner).__name__
+        raise AttributeError(f"{kind} has no '{name}'. Its {field}: {', '.join(entries)}.")
+    return entries[name]
+
+
 def whole_number(name: str, value: Any, low: float, high: float) -> int:
     if not isinstance(value, numbers.Real) or not low <= float(value) <= high or value % 1:
         raise InputError(

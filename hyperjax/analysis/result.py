@@ -1,7 +1,6 @@
 """What the result of every analysis can do."""
 
 import abc
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from hyperjax.analysis.outputs import OUTPUTS
 from hyperjax.display.shown import Shown
-from hyperjax.files.results import origin, save
+from hyperjax.files.results import save, stamp
 from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.units import Quantity
@@ -32,7 +31,7 @@ class Result(Shown):
 
 
 def provenance(scenario: Scenario) -> dict[str, Any]:
-    return {"scenario": json.dumps(describe(scenario))} | origin()
+    return stamp(describe(scenario))
 
 
 def written(values: dict[str, Any], quantities: dict[str, Quantity] = OUTPUTS) -> dict[str, Any]:

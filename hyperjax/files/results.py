@@ -45,7 +45,7 @@ def history_dataset(
     import xarray as xr
 
     variables = {name: variable(name, dimensions, values) for name, values in history.items()}
-    return xr.Dataset(variables, attrs=attributes | {"scenario": json.dumps(scenario)} | origin())
+    return xr.Dataset(variables, attrs=attributes | stamp(scenario))
 
 
 def solution_dataset(phases: list[dict[str, Any]], attributes: dict[str, Any]) -> "xr.Dataset":
@@ -67,6 +67,11 @@ def solution_dataset(phases: list[dict[str, Any]], attributes: dict[str, Any]) -
 def origin() -> dict[str, Any]:
     versions = {library: version(library) for library in _LIBRARIES}
     return {"format_version": FORMAT_VERSION, "versions": json.dumps(versions)}
+
+
+def stamp(scenario: dict[str, Any]) -> dict[str, Any]:
+    """The attributes that say what a result is of, and what made it."""
+    return {"scenario": json.dumps(scenario)} | origin()
 
 
 def refuse_newer(path: str | Path, format_version: int) -> None:

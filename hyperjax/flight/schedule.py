@@ -70,6 +70,10 @@ class Line(NamedTuple):
         return self.value if self.origin is None else self.value + self.rate * (time - self.origin)
 
 
+def values_at(control: Number | Schedule, times: Any) -> Array:
+    return control(times) if isinstance(control, Schedule) else control * np.ones(np.shape(times))
+
+
 def line_at(control: Number | Schedule, time: Array) -> Line:
     """The piece that begins at or before `time`."""
     if not isinstance(control, Schedule):

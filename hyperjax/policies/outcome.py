@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from hyperjax.display.policies import policy_tables
 from hyperjax.display.shown import Shown
+from hyperjax.errors import entry_of
 from hyperjax.files.atomic import write_atomically
 from hyperjax.files.policy_folder import prepare_folder
 from hyperjax.files.results import history_dataset, save, strict_json
@@ -36,10 +37,7 @@ class Policies(Shown):
     tables = staticmethod(policy_tables)
 
     def __getattr__(self, name: str) -> Policy:
-        policies = self.__dict__.get("policies", {})
-        if name not in policies:
-            raise AttributeError(f"There is no '{name}'. The policies: {', '.join(policies)}.")
-        return policies[name]
+        return entry_of(self, "policies", name)
 
     def __repr__(self) -> str:
         return f"Policies({', '.join(self.policies)})"

@@ -11,7 +11,7 @@ from jax.tree_util import Partial
 from hyperjax.collocation.problem import Constraint, Phase, Problem, Values, Variable
 from hyperjax.environment.atmosphere import rounded_atmosphere
 from hyperjax.flight.equations import Airframe, Forces
-from hyperjax.flight.schedule import Schedule
+from hyperjax.flight.schedule import Schedule, values_at
 from hyperjax.flight.trim import Trim, first_guess, imbalance
 from hyperjax.model import Number, array_module, fetched
 from hyperjax.programs import program
@@ -96,7 +96,7 @@ def _numbers(cruise: Cruise, margin: Array) -> Any:
         limits[name] = (low + margin * (high - low), high - margin * (high - low))
     guess = first_guess(vehicle)._asdict()
     level = dict.fromkeys(("climb_rate", "held_deflection", "varied_deflection"), jnp.zeros(()))
-    level |= {"altitude": posing.guess_of(cruise.altitude, 0.0)[0], "mass": vehicle.mass}
+    level |= {"altitude": values_at(cruise.altitude, 0.0), "mass": vehicle.mass}
     at, _, forces = _state(cruise, posing.airframe_of(cruise), Values(guess | level))
     time = jnp.nan_to_num(vehicle.fuel_mass / forces.fuel_flow).clip(1, 1e6)
     guess |= {"time": time, "range": time * at.speed * np.array([0.0, 1.0])}

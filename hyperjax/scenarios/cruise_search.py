@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from hyperjax.errors import InputError, whole_number
-from hyperjax.flight.schedule import Schedule
+from hyperjax.flight.schedule import values_at
 from hyperjax.maths import choose
 from hyperjax.model import Number, fetched, is_traced
 from hyperjax.parameters import MODES
@@ -90,10 +90,7 @@ def level_start(cruise: Cruise) -> Cruise:
 
 
 def plan_of(cruise: Cruise, times: Any) -> Plan:
-    def along(control: Any) -> Any:
-        return control(times) if isinstance(control, Schedule) else control * np.ones(len(times))
-
-    return Plan(times, along(cruise.altitude), along(cruise.deflection))
+    return Plan(times, values_at(cruise.altitude, times), values_at(cruise.deflection, times))
 
 
 @program

@@ -11,7 +11,7 @@ from jax.tree_util import Partial
 from hyperjax.collocation.problem import Constraint, Phase, Problem, Values, Variable
 from hyperjax.environment.atmosphere import rounded_atmosphere
 from hyperjax.flight.equations import Airframe, State
-from hyperjax.flight.schedule import Schedule
+from hyperjax.flight.schedule import Schedule, values_at
 from hyperjax.flight.step import Point
 from hyperjax.model import Number, fetched
 from hyperjax.programs import program
@@ -88,7 +88,7 @@ def _limits(glide: Glide) -> Any:
 @program
 def _guess(glide: Glide) -> dict[str, Array]:
     def lift_to_drag(speed: Array) -> Array:
-        alpha, sweep = (posing.guess_of(x, 0.0)[0] for x in (glide.alpha, glide.wing_sweep))
+        alpha, sweep = (values_at(x, 0.0) for x in (glide.alpha, glide.wing_sweep))
         state = State(glide.terminal_altitude, speed, 0.0, 0.0, 0.0, 0.0, glide.vehicle.mass, sweep)
         at = Values(state._asdict() | {"alpha": alpha, "throttle": 0.0, "sweep_rate": 0.0})
         point = _point(posing.airframe_of(glide), glide.bank, at)

@@ -15,7 +15,7 @@ from hyperjax.collocation.method import Collocation
 from hyperjax.collocation.solution import Solution
 from hyperjax.display.flights import flight_tables
 from hyperjax.display.shown import Shown
-from hyperjax.errors import FlightError, InputError, unknown, whole_number
+from hyperjax.errors import FlightError, InputError, entry_of, unknown, whole_number
 from hyperjax.files.results import save, variable
 from hyperjax.model import Number, is_traced
 from hyperjax.parameters import MAX_SEED, METHODS, METHODS_FOR, MODES, refuse_unsuited
@@ -61,10 +61,7 @@ class Optimum(eqx.Module, Shown):
     tables = staticmethod(flight_tables)
 
     def __getattr__(self, name: str) -> Array:
-        results = self.__dict__.get("results", {})
-        if name not in results:
-            raise AttributeError(f"An optimum has no '{name}'. Its results: {', '.join(results)}.")
-        return results[name]
+        return entry_of(self, "results", name)
 
     def __repr__(self) -> str:
         return f"Optimum({', '.join(filter(None, (self.mode, self.method)))}, {self.reported!r})"

@@ -14,7 +14,7 @@ from hyperjax.collocation.problem import Constraint, Problem, Values
 from hyperjax.environment.earth import EARTH
 from hyperjax.flight.equations import Airframe
 from hyperjax.flight.limits import Limit, tightest
-from hyperjax.flight.schedule import Schedule
+from hyperjax.flight.schedule import Schedule, values_at
 from hyperjax.model import Number
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.vehicles.table import with_interpolants
@@ -41,8 +41,7 @@ def ranges_of(limits: Sequence[Limit]) -> dict[str, tuple[Array, Array]]:
 
 
 def guess_of(control: Number | Schedule, duration: Number) -> Array:
-    times = duration * np.linspace(0, 1, _GUESS_POINTS)
-    return control(times) if isinstance(control, Schedule) else control * jnp.ones_like(times)
+    return values_at(control, duration * np.linspace(0, 1, _GUESS_POINTS))
 
 
 def path_limits(point: Partial, limits: dict[str, Any], *names: str) -> dict[str, Constraint]:

@@ -11,7 +11,7 @@ from jax import Array
 
 from hyperjax.display.flights import flight_tables
 from hyperjax.display.shown import Shown
-from hyperjax.errors import FlightError, InputError, whole_number
+from hyperjax.errors import FlightError, InputError, entry_of, whole_number
 from hyperjax.files.results import history_dataset, save
 from hyperjax.flight.integrate import sample
 from hyperjax.flight.limits import Extremes
@@ -51,10 +51,7 @@ class Flight(eqx.Module, Shown):
     tables = staticmethod(flight_tables)
 
     def __getattr__(self, name: str) -> Array:
-        results = self.__dict__.get("results", {})
-        if name not in results:
-            raise AttributeError(f"A flight has no '{name}'. Its results: {', '.join(results)}.")
-        return results[name]
+        return entry_of(self, "results", name)
 
     def __repr__(self) -> str:
         if not self.is_single:
