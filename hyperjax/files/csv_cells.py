@@ -84,7 +84,7 @@ def as_numbers(
     values = {}
     for name, cells in columns.items():
         values[name] = numbers = np.fromiter(map(number_in, cells), float, len(cells))
-        for row in np.flatnonzero(~np.isfinite(numbers)):
+        for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
             if cells[row].lower() not in allowed:
                 found = f"'{cells[row]}', not a finite number" if cells[row] else "empty"
                 raise InputError(f"{path}, line {lines[row]}: {name} is {found}.")

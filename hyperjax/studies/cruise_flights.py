@@ -100,7 +100,9 @@ def strategies(runs: dict[str, Runs]) -> Section:
 
 
 def _of_strategies(flights: dict[str, Flight], histories: dict[str, xr.Dataset]) -> dict[str, Any]:
-    found = {f"{name}_range": flight.range / 1e3 for name, flight in flights.items()}
+    found: dict[str, Any] = {
+        f"{name}_range": flight.range / 1e3 for name, flight in flights.items()
+    }
     for earlier, later in itertools.pairwise(flights):
         found[f"{later}_gain"] = np.round(found[f"{later}_range"] - found[f"{earlier}_range"], 3)
     for name, quantity in itertools.product(histories, Cruise.plotted):
