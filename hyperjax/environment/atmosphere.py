@@ -20,6 +20,7 @@ _GEOPOTENTIAL_RADIUS = 6_356_766.0
 _SEA_LEVEL_PRESSURE = 101_325.0
 _LOWEST_ALTITUDE = -10e3
 _ROUNDING = 200.0
+_THINNEST = -150.0
 
 # Geopotential height and molecular-scale temperature at the base of each of the seven layers.
 _LOWER_HEIGHTS = [0, 11e3, 20e3, 32e3, 47e3, 51e3, 71e3]
@@ -62,7 +63,7 @@ class Layer(NamedTuple):
     def air(self, altitude: Array) -> Air:
         rise = _geopotential(altitude) - self.base_height
         temperature = self.base_temperature + self.lapse * rise
-        pressure = self.base_pressure * jnp.exp(_log_pressure_ratio(self, rise))
+        pressure = self.base_pressure * thinning(_log_pressure_ratio(self, rise))
         molar_mass_ratio = jnp.interp(altitude, _UPPER_ALTITUDES, _MOLAR_MASS_RATIOS)
         return Air(
             temperature * molar_mass_ratio,
@@ -70,6 +71,11 @@ class Layer(NamedTuple):
             pressure / (_GAS_CONSTANT * temperature),
             jnp.sqrt(_HEAT_CAPACITY_RATIO * _GAS_CONSTANT * temperature),
         )
+
+
+def thinning(exponent: Array) -> Array:
+    """`exp`, but never so small that a derivative of the density's root or reciprocal overflows."""
+    return jnp.exp(jnp.where(exponent < _THINNEST, _THINNEST, exponent))
 
 
 def atmosphere(altitude: ArrayLike) -> Air:

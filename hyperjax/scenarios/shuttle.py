@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import jax.numpy as jnp
 from jax import Array
 
-from hyperjax.environment.atmosphere import atmosphere
+from hyperjax.environment.atmosphere import atmosphere, thinning
 from hyperjax.environment.earth import Sphere
 from hyperjax.flight.equations import Airframe, GlobeState, globe_rates, reported
 from hyperjax.flight.limits import Extremes, Limit, vehicle_limits
@@ -102,7 +102,7 @@ def entry_point(airframe: Airframe, state: GlobeState, alpha: Array, bank: Array
     """The equations, for the simulator and the optimiser alike."""
     vehicle, altitude = airframe.vehicle, state.altitude
     mach = state.speed / atmosphere(altitude).sound_speed
-    density = _SURFACE_DENSITY * jnp.exp(altitude * (-1 / _SCALE_HEIGHT))
+    density = _SURFACE_DENSITY * thinning(altitude * (-1 / _SCALE_HEIGHT))
     sweep, throttle = vehicle.min_wing_sweep, jnp.zeros(())
     at = Condition(mach, alpha, altitude, vehicle.mass, sweep, throttle, state.speed, density)
     forces = airframe.forces(at, burning=False)
