@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import hyperjax as hj
+from hyperjax.files.tables import read_grids
 from tests.notebooks import run_notebook
 
 ROOT = Path(__file__).parents[1]
@@ -59,8 +60,11 @@ def test_command_examples(command, tmp_path):
         assert done.returncode == 0, done.stderr
 
 
-def test_the_example_table_flies(tmp_path):
-    (tmp_path / "aero.csv").write_text(*blocks("docs/files.md", "text"))
+def test_the_example_tables_agree_and_fly(tmp_path):
+    for name, text in zip(("aero", "matrix"), blocks("docs/files.md", "text"), strict=True):
+        (tmp_path / f"{name}.csv").write_text(text)
+    lifts = [read_grids(tmp_path / f"{name}.csv")[0].values.tolist() for name in ("aero", "matrix")]
+    assert lifts[0] == lifts[1]
     engine = {"thrust_kn": 40, "isp_s": 1100}
     vehicle = hj.table_vehicle([tmp_path / "aero.csv", engine], mass=3450, fuel_mass=1500, area=14)
     assert hj.simulate(hj.Cruise(vehicle)).ok
