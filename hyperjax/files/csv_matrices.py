@@ -19,13 +19,18 @@ from hyperjax.files import csv_cells
 from hyperjax.files.csv_cells import Columns, number_in, plain_name, rows_of
 from hyperjax.files.text import read_text
 
-_HEADING = re.compile(r"(\D*?)([-+−]?[.,]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?)([^\d;|\t]*)", re.I)
+_NUMBER = r"[-+−]?[.,]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?"
+_HAS_A_NUMBER = re.compile(rf"\D*{_NUMBER}[^\d;|\t]*", re.I)
+_HEADING = re.compile(rf"([a-z_ ()°]*(?:[= ] *|(?=\d)))??({_NUMBER})([a-z_ ()°]*)", re.I)
+
+# Any other word beside a name may change its meaning, as in "CD x 1000" or "CL slope".
+_BEFORE = r"(?:(?:table|matrix|of|the|lift|drag|coefficient)_)*"
+_AFTER = r"(?:_(?:of|for|at|from|vs|by|against|table|matrix|data|values)(?:_.*)?)?"
 
 
 class _Head(NamedTuple):
-    label: str
-    """The corner, and any words that every heading has around its number."""
-    numbers: list[str]
+    corner: str
+    headings: list[str]
 
 
 @dataclass
@@ -46,65 +51,67 @@ def read_matrices(path: Path, axes: Collection[str], outputs: Collection[str]) -
     def widest_head(separator: str) -> int:
         rows = rows_of(csv_cells.top_of(text), separator, path)
         heads = filter(None, (_head(cells, separator, stems) for _, cells in rows))
-        return max((len(head.numbers) for head in heads), default=0)
+        return max((len(head.headings) for head in heads), default=0)
 
     separator = max(csv_cells.SEPARATORS, key=widest_head)
     if not widest_head(separator):
         return []
     matrices = _matrices(text, separator, stems, path)
-    rows = [row for x in matrices for row in [(x.line, x.head.numbers), *x.rows]]
-    lines, cells = zip(*((line, cell) for line, row in rows for cell in row), strict=True)
-    csv_cells.check_decimal_mark(cells, lines, separator, path)
-    return [table for matrix in matrices for table in _tables(matrix, axes, outputs, path)]
+    return [x for matrix in matrices for x in _tables(matrix, axes, outputs, separator, path)]
 
 
 def _head(cells: list[str], separator: str, stems: set[str]) -> _Head | None:
-    """A head is a corner that mentions an axis, and then two numbers or more."""
+    """A head mentions an axis, and has a corner and then two numbers or more."""
     if not math.isnan(number_in(cells[0])):
         return None
     width = 1
     if separator == " ":
-        width = len([*itertools.takewhile(lambda x: not _HEADING.fullmatch(x), cells)])
-    parts = [match.groups() for cell in cells[width:] if (match := _HEADING.fullmatch(cell))]
-    words = {f"{before} {after}" for before, _, after in parts}
-    if len(parts) < max(2, len(cells) - width) or len(words) > 1:
-        return None
-    label = plain_name(" ".join([*cells[:width], *words]))
-    return _Head(label, [x[1] for x in parts]) if stems & {*label.split("_")} else None
+        width = len([*itertools.takewhile(lambda x: not _HAS_A_NUMBER.fullmatch(x), cells)])
+    head = _Head(" ".join(cells[:width]), cells[width:])
+    numbered = len(head.headings) > 1 and all(map(_HAS_A_NUMBER.fullmatch, head.headings))
+    return head if numbered and stems & _words(" ".join(cells[: width + 1])) else None
+
+
+def _words(text: str) -> set[str]:
+    return {*re.findall("[a-z]+", plain_name(text))}
 
 
 def _matrices(text: str, separator: str, stems: set[str], path: Path) -> list[_Matrix]:
     matrices: list[_Matrix] = []
-    words: list[list[str]] = []
-    size = 0
+    titles: list[list[str]] = []
+    size, limit = 0, csv_cells.MAX_ROWS
     for line, cells in rows_of(text, separator, path):
         if head := _head(cells, separator, stems):
-            matrices.append(_Matrix(line, head, words[::-1]))
-            words = []
-        elif matrices and _holds_data(cells, len(matrices[-1].head.numbers)):
+            matrices.append(_Matrix(line, head, titles[::-1]))
+            titles = []
+        elif matrices and _holds_data(cells, len(matrices[-1].head.headings)):
+            words = [row for row in titles if not csv_cells.is_comment(row)]
             if not matrices[-1].rows:
                 matrices[-1].subtitles = words
+            elif words:
+                raise InputError(f"{path}: '{words[0][0]}' interrupts a matrix above line {line}.")
             matrices[-1].rows.append((line, cells))
-            words, size = [], size + len(cells) - 1
-            if size > csv_cells.MAX_ROWS:
-                raise InputError(
-                    f"{path} has more than the limit of {csv_cells.MAX_ROWS:,} values."
-                )
+            titles, size = [], size + len(cells) - 1
+            if size > limit:
+                raise InputError(f"{path} has more than the limit of {limit:,} values.")
         else:
-            words.append(cells)
+            titles.append(cells)
     return matrices
 
 
 def _holds_data(cells: list[str], width: int) -> bool:
     numbers = (not math.isnan(number_in(cell)) for cell in cells)
-    return next(numbers) or (not csv_cells.is_comment(cells) and 2 * sum(numbers) > width)
+    return next(numbers) or (
+        len(cells) >= width and any(numbers) and not csv_cells.is_comment(cells)
+    )
 
 
 def _tables(
-    matrix: _Matrix, axes: Collection[str], outputs: Collection[str], path: Path
+    matrix: _Matrix, axes: Collection[str], outputs: Collection[str], separator: str, path: Path
 ) -> Iterator[Columns]:
-    where, headings = f"{path}, line {matrix.line}", matrix.head.numbers
-    down, across = _axes_of(matrix, axes, where)
+    where = f"{path}, line {matrix.line}"
+    headings, words = _headings(matrix.head.headings, where)
+    in_corner, down, across = _axes_of(matrix, words, axes, where)
     if not matrix.rows:
         raise InputError(f"{where}: this matrix has no rows.")
     for line, cells in matrix.rows:
@@ -113,7 +120,11 @@ def _tables(
                 f"{path} is ragged: line {line} has {len(cells) - 1} values, "
                 f"but line {matrix.line} heads {len(headings)} columns."
             )
-    names = _outputs_of(matrix, outputs, path.stem, where)
+    numbered = ((line, x) for line, row in [(matrix.line, headings), *matrix.rows] for x in row)
+    lines, every_cell = zip(*numbered, strict=True)
+    csv_cells.check_decimal_mark(every_cell, lines, separator, path)
+    titles = [[in_corner], *matrix.subtitles, *matrix.titles]
+    names = _outputs_of(titles, len(headings), outputs, path.stem, where)
     for name in dict.fromkeys(names):
         own = [index for index, other in enumerate(names) if other == name]
         flat = ((n, x[0], headings[i], x[i + 1]) for n, x in matrix.rows for i in own)
@@ -122,47 +133,59 @@ def _tables(
         yield csv_cells.as_numbers(named, lines, path)
 
 
-def _axes_of(matrix: _Matrix, axes: Collection[str], where: str) -> tuple[str, str]:
-    """Those of the rows and of the columns.
+def _headings(cells: list[str], where: str) -> tuple[list[str], str]:
+    """Their numbers, and the words that each has around its number."""
+    parts: list[tuple[str, str]] = []
+    for cell in cells:
+        match = _HEADING.fullmatch(cell)
+        words = match and plain_name(f"{match[1] or ''} {match[3]}")
+        if not match or (parts and words != parts[0][1]):
+            raise InputError(f"{where}: write the heading '{cell}' as a plain number.")
+        parts.append((match[2], str(words)))
+    return [number for number, _ in parts], parts[0][1]
 
-    If the corner names one, a cell below it may name the rows', or one above it the columns'.
-    """
 
-    def among(rows: list[list[str]]) -> list[str]:
+def _axes_of(matrix: _Matrix, words: str, axes: Collection[str], where: str) -> tuple[str, ...]:
+    """What else the corner says, and the axes of the rows and of the columns."""
+
+    def among(rows: list[list[str]]) -> str:
         rows = [row for row in rows if all(math.isnan(number_in(cell)) for cell in row)]
-        cells = dict.fromkeys(plain_name(cell) for row in rows for cell in row)
-        return [cell for cell in cells if cell in axes and cell not in named]
+        names = {plain_name(cell) for row in rows for cell in row} & {*axes}
+        return "_".join(sorted(names - {down}))
 
-    named = _mentioned(matrix.head.label, axes)
-    if len(named) == 1:
-        named = [*among(matrix.subtitles), *named, *among(matrix.titles)]
-    if len(named) != 2:
+    *others, last = map(plain_name, re.split(r"[\\/]", matrix.head.corner))
+    down, across = ("_".join(others), last) if others else (last, "")
+    if not across and (below := among(matrix.subtitles)):
+        down, across = below, down
+    across = across or among(matrix.titles)
+    if not _words(words) <= _words(across):
+        across = plain_name(f"{across} {words}")
+    found = re.fullmatch(f"(?:(.*?)_)??({'|'.join(axes)})", down)
+    if not found or across not in axes or across == found[2]:
         raise InputError(
-            f"{where}: this matrix needs two axes, each with its unit, and names "
-            f"{' and '.join(named) or 'none'}. Name the rows and then the columns in its corner, "
-            f"as in mach \\ alpha_deg. Choose from: {', '.join(axes)}."
+            f"{where}: this matrix needs two axes, each with its unit, and has '{down}' and "
+            f"'{across}'. Name the rows and then the columns in its corner, as in "
+            f"mach \\ alpha_deg. Choose from: {', '.join(axes)}."
         )
-    return named[0], named[1]
+    return found[1] or "", found[2], across
 
 
-def _outputs_of(matrix: _Matrix, outputs: Collection[str], file_name: str, where: str) -> list[str]:
-    """That of each column: from the corner, else the nearest title with any, else the file name."""
-    width = len(matrix.head.numbers)
-    for cells in ([matrix.head.label], *matrix.titles, [file_name]):
-        names = [*map(plain_name, cells[1:])]
-        if len(names) == width and {*names} <= {*outputs}:
-            return names
-        if named := _mentioned(plain_name(" ".join(cells)), outputs):
-            break
-    if len(named) != 1:
+def _outputs_of(
+    titles: list[list[str]], width: int, outputs: Collection[str], file_name: str, where: str
+) -> list[str]:
+    """That of each column: from the corner, else the first title about any, else the file name."""
+    stems, any_output = {name.partition("_")[0] for name in outputs}, f"({'|'.join(outputs)})"
+    about = (x for x in titles if stems & _words(" ".join(x)) or (x is titles[0] and x[0]))
+    if (cells := next(about, None)) is None:
+        found = re.fullmatch(f"(?:.*?_)??{any_output}{_AFTER}", plain_name(file_name))
+    elif len(names := [*map(plain_name, cells[1:])]) == width and {*names} <= {*outputs}:
+        return names
+    else:
+        found = re.fullmatch(_BEFORE + any_output + _AFTER, plain_name(" ".join(cells)))
+    if not found:
+        said = f", and has '{' '.join(cells).strip()}'" if cells else ""
         raise InputError(
-            f"{where}: this matrix must say what it holds, with its unit, and names "
-            f"{' and '.join(named) or 'nothing'}. On the line above it, write one of: "
-            f"{', '.join(outputs)}."
+            f"{where}: this matrix must say what it holds, with its unit{said}. "
+            f"On the line above it, write one of: {', '.join(outputs)}."
         )
-    return named * width
-
-
-def _mentioned(words: str, names: Collection[str]) -> list[str]:
-    """In the order of their first mention."""
-    return [*dict.fromkeys(re.findall(f"(?<=_)(?:{'|'.join(names)})(?=_)", f"_{words}_"))]
+    return [found[1]] * width
