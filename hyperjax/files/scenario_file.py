@@ -67,6 +67,9 @@ def scenario_spec(source: str | Path, settings: Iterable[str] = ()) -> ScenarioS
         vehicle = vehicle_spec(vehicle_source, path.parent)
 
     known = SCENARIOS[kind] | VEHICLE_NUMBERS
+    lacking = {x.key for x in SCENARIOS[own_kind].values()} - {x.key for x in known.values()}
+    for key in sorted(document.keys() & lacking):
+        raise InputError(f"This {own_kind} cannot be flown as a {kind}, which has no {key}.")
     numbers = _numbers(document, known)
     numbers |= _numbers(changes, known)
     vehicle.numbers |= {name: numbers.pop(name) for name in VEHICLE_NUMBERS if name in numbers}

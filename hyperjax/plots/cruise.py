@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from hyperjax.plots.compared import draw_curves
-from hyperjax.plots.style import BLUE, SERIES, in_shown_units, legend, panels, shown, tidy
+from hyperjax.plots.style import BLUE, ORANGE, SERIES, in_shown_units, legend, panels, shown, tidy
 from hyperjax.plots.sweeps import draw_lines, draw_map
 
 _METRE = 1e-3
@@ -41,12 +41,13 @@ def plot_swarms(progress: Mapping[str, xr.DataArray], bounds: Mapping[str, Any])
     for left, right, (title, best) in zip(plots[::2], plots[1::2], progress.items(), strict=True):
         first, bound = in_shown_units(best[0]), bounds[title] / shown(best)[0]
         left.plot(best.generation, first.T, color=BLUE, linewidth=0.5, alpha=0.6)
-        left.axhline(bound, color="black", linewidth=1, label="optimum")
+        left.axhline(bound, color=ORANGE, linewidth=1, label="optimum")
         tidy(left, "generation", shown(best)[1])
         left.set_title(f"{title.capitalize()}: each seed, {best.swarm.values[0]}")
         short = ((bounds[title] - best.fillna(0).median("seed")) / 1e3).clip(min=_METRE)
         short = short.drop_attrs().rename("short of the optimum (km)")
         draw_curves(right, dict(zip(best.swarm.values, short, strict=True)), "generation")
+        right.update_datalim([(1, _METRE)])  # A logarithmic axis needs a value even if all fail.
         right.set(yscale="log", title=f"{title.capitalize()}: medians, down to 1 m")
     legend(figure)
     return figure
@@ -57,7 +58,7 @@ def plot_methods(runs: Sequence[Mapping[str, Any]]) -> Figure:
         [*dict.fromkeys(run[key] for run in runs)] for key in ("mode", "method", "setting")
     )
     figure, plots = panels(len(modes))
-    colours = (colour for colour, _ in itertools.cycle(SERIES[-1:] + SERIES[:-1]))
+    colours = (colour for colour, _ in itertools.cycle(SERIES))
     styles: dict[str, Any] = {
         method: {"color": colour, "marker": marker, "linestyle": ""}
         for method, colour, marker in zip(methods, colours, _MARKERS, strict=False)
@@ -74,6 +75,7 @@ def plot_methods(runs: Sequence[Mapping[str, Any]]) -> Figure:
     for axes in plots[1:]:
         axes.sharex(plots[0])
         axes.sharey(plots[0])
+    plots[0].update_datalim([(1, _METRE)])
     plots[0].set(xscale="log", yscale="log")
     legend(figure, [Line2D([], [], label=name, **style) for name, style in styles.items()])
     figure.suptitle(f"Filled: {settings[0]}. Hollow: {settings[1]}.", fontsize="medium")

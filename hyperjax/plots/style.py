@@ -16,7 +16,14 @@ from hyperjax.files.results import quantity_of
 from hyperjax.units import KILOMETRE, KILONEWTON, METRE, NEWTON
 
 BLUE, VERMILION, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#BBBBBB"
-SERIES = ((BLUE, "-"), (GREEN, "--"), ("#CC79A7", "-."), ("black", (0, (1, 1))), (ORANGE, "-"))
+SERIES = (
+    (BLUE, "-"),
+    (GREEN, "--"),
+    ("#CC79A7", "-."),
+    ("black", (0, (1, 1))),
+    (ORANGE, "-"),
+    ("#56B4E9", "--"),
+)
 """Okabe and Ito's colours, each with its own dashes for print. Vermilion is kept for limits."""
 _LARGER_UNITS = {METRE: KILOMETRE, NEWTON: KILONEWTON}
 

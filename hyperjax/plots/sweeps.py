@@ -104,7 +104,7 @@ def draw_map(plot: Axes, values: xr.DataArray, failed: Any, broken: Any, kind: s
     else:
         colours = plot.contourf(x, y, z, 12)
         plot.contour(colours, colors="white", linewidths=0.5)
-        plot.set_facecolor(GREY)
+        plot.set(facecolor=GREY, xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
     if broken.any():
         plot.contourf(x, y, broken, [0.5, 1.5], colors="none", hatches=["//"])
     plot.figure.colorbar(colours, label=shown(values)[1]).formatter.set_useOffset(False)  # type: ignore[attr-defined]

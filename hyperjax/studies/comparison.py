@@ -9,6 +9,7 @@ from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.scenario import Scenario
 
 FITTED, PREDICTED, NOT_REPRODUCED = "fitted", "predicted", "not reproduced"
+EVERY_SETTING = "every setting"
 
 
 class Ours(NamedTuple):
@@ -36,8 +37,8 @@ class Claim(NamedTuple):
             return Ours(value, PREDICTED, "For another scenario than the paper's.")
         if not abs(value - self.paper) < self.within * abs(self.paper):
             return Ours(value, NOT_REPRODUCED, self.why)
-        if setting in self.fitted:
-            return Ours(value, FITTED, self.fitted[setting])
+        if fitted := self.fitted.get(setting) or self.fitted.get(EVERY_SETTING):
+            return Ours(value, FITTED, fitted)
         return Ours(value, PREDICTED, f"Within {self.within:.0%}, with nothing fitted to it.")
 
     def shown(self, value: float) -> str:

@@ -42,7 +42,9 @@ def study_cruise(
 
     level, own = fetched(level_start(cruise)), float(cruise.jet_turning)
     runs = {
-        setting_of(x): run_everything(level.replace(jet_turning=x), learners, seed, report)
+        setting_of(x): run_everything(
+            level.replace(jet_turning=x), learners, seed, report, x == own
+        )
         for x in (AS_PRINTED if own == AS_INFERRED else own, AS_INFERRED)
     }
 

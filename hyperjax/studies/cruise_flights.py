@@ -104,7 +104,9 @@ def _of_strategies(flights: dict[str, Flight], histories: dict[str, xr.Dataset])
         f"{name}_range": flight.range / 1e3 for name, flight in flights.items()
     }
     for earlier, later in itertools.pairwise(flights):
-        found[f"{later}_gain"] = np.round(found[f"{later}_range"] - found[f"{earlier}_range"], 3)
+        found[f"{later}_gain"] = (
+            np.round(found[f"{later}_range"] - found[f"{earlier}_range"], 3) + 0.0
+        )
     for name, quantity in itertools.product(histories, Cruise.plotted):
         first, last = QUANTITIES[quantity].from_si(histories[name][quantity].values[[0, -1]])
         found |= {f"{name}_{quantity}_first": first, f"{name}_{quantity}_last": last}
@@ -164,7 +166,8 @@ def rotation(runs: dict[str, Runs]) -> Section:
         "The paper states its eq. 3, but does not fly it.",
         "The hybrid schedule, replayed from each latitude and heading over the rotating WGS-84 "
         "Earth with J2, less its range over the still sphere. Flying east lightens the vehicle. "
-        "A gap is a replay that leaves the vehicle's limits, which the schedule may ride.",
+        "A gap is a replay that leaves the vehicle's limits, which the schedule may ride. Where no "
+        "hybrid schedule was found, the unvectored flight is replayed.",
         {"rotation": functools.partial(plot_families, changes)},
         [Sheet("rotation", columns, rows)],
         data,

@@ -58,7 +58,11 @@ def unvectored(cruise: Cruise) -> Flight:
 
 
 def run_everything(
-    cruise: Cruise, learners: dict[str, DDPG], seed: int, report: Callable[[str], None]
+    cruise: Cruise,
+    learners: dict[str, DDPG],
+    seed: int,
+    report: Callable[[str], None],
+    must_fly: bool,
 ) -> Runs:
     runs = Runs(cruise, {})
     searches = {BOUND: Collocation(), "gradient": Gradient(), "CMA-ES": CMAES(), "PSO": PSO()}
@@ -68,7 +72,7 @@ def run_everything(
         for name, method in (searches | learning).items():
             stage = f"Jet turning {cruise.jet_turning:g}, {mode}, by {name}"
             runs.by_mode[mode][name] = _timed(cruise, mode, method, seed, stage, report)
-        if mode == "fixed" and not runs.best(mode).ok:
+        if must_fly and mode == "fixed" and not runs.best(mode).ok:
             # A schedule may still fly. If none does, this names the cause.
             optimize(cruise)
     return runs

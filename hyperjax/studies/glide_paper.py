@@ -7,6 +7,7 @@ OFF_NOMINAL = ("lift -5%", "lift +5%", "drag -5%", "drag +5%")
 COMMANDS = ("alpha", "wing_sweep", "throttle")
 
 _DISTANCE = {OURS: "The bank and the skin friction were fitted to it."}
+_MOSTLY = {OURS: "Most of it is the fitted nominal X and Y. The spreads are the test."}
 _STAND_IN = "Its lift, drag and heating data are unpublished, and ours are stand-ins."
 _UNITS = "It states no units, and splits its samples at random; we use radians and whole flights."
 _NO_ROOM = (
@@ -40,9 +41,15 @@ CLAIMS = {
         for command, deep, shallow in zip(COMMANDS, *_RMSE.values(), strict=True)
     },
     **{
-        f"{controller}_{case}": Claim(f"{name} at {case}: displacement (km)", paper, why, 0.02)
+        f"{controller}_{case}": Claim(
+            f"{name} at {case}: displacement (km)", paper, why, 0.02, _MOSTLY
+        )
         for controller, (name, figures, why) in _DISPLACEMENTS.items()
         for case, paper in zip(OFF_NOMINAL, figures, strict=True)
+    },
+    **{
+        f"{force}_spread": Claim(f"program: spread over {force} ±5% (km)", paper, _STAND_IN)
+        for force, paper in {"lift": 20_468 - 18_533, "drag": 20_529 - 18_557}.items()
     },
     "network_gain": Claim("network over program at lift +5% (%)", 6, _NO_ROOM, 0.25),
     "decision": Claim("time for one decision (ms)", 4, "Other software, on other hardware.", 0),

@@ -98,6 +98,8 @@ def controllers(trained: Policies) -> Section:
         for name in ("replayed", "published")
         for case in OFF_NOMINAL
     }
+    for force in ("lift", "drag"):
+        ours[f"{force}_spread"] = abs(ours[f"replayed_{force} +5%"] - ours[f"replayed_{force} -5%"])
     ours["network_gain"] = 100 * (ours["published_lift +5%"] / ours["replayed_lift +5%"] - 1)
     draw = functools.partial(plot_trial, [*NAMED], trial, trial.unseen(), trained.limits)
     return Section(
@@ -131,14 +133,13 @@ def _decision_time(trained: Policies) -> float:
 
 def heat(trained: Policies) -> Section:
     program = NAMED[_HOTTEST].applied_to(trained.nominal.scenario)
-    glides = {"replayed": program}
-    glides |= {
-        name: program.under(x) for name, x in trained.policies.items() if name != "one_layer"
-    }
+    networks = [name for name in ("recommended", "published") if name in trained.policies]
+    glides = {name: program.under(trained.policies[name]) for name in networks}
+    glides["replayed"] = program
     histories = {name: simulate(x, throw=False).to_xarray() for name, x in glides.items()}
     peaks = {name: history.peak_heat_mw_m2 for name, history in histories.items()}
     ours = {f"{name}_heat": peaks[name] for name in ("replayed", "published")}
-    ours["heat_saved"] = 100 * (1 - peaks["published"] / peaks["replayed"])
+    ours["heat_saved"] = 100 * (1 - peaks["published"] / (peaks["replayed"] or np.nan))
     names = ("heat", "altitude", "alpha", "wing_sweep")
     draw = functools.partial(plot_compared, histories, names, program.spans(), "With 5% less lift")
     return Section(

@@ -51,7 +51,7 @@ def test_every_figure_of_the_paper_is_marked(summary):
     weak, full = marks(summary, "jet turning 0.085"), marks(summary, "jet turning 1")
     assert weak["unvectored: range (km)"] == full["unvectored: range (km)"] == "fitted"
     assert (weak["fixed: range (km)"], full["fixed: range (km)"]) == ("fitted", "not reproduced")
-    assert weak["hybrid: range (km)"] == "predicted"
+    assert weak["hybrid: altitude (m), first"] == "predicted"
     assert weak["hybrid: gain over varying (km)"] == "not reproduced"
 
 
@@ -87,3 +87,12 @@ def test_a_full_study_of_a_users_vehicle(command, tmp_path):
     assert "not the paper's scenario" in page.text
     assert "fitted" not in {row["mark"] for row in summary["comparison"]}
     assert max(row["weights"] for row in summary["learning"]) > 1e6
+
+
+@pytest.mark.thorough
+def test_a_setting_at_which_nothing_flies_is_reported(tmp_path):
+    cruise = hj.Cruise(altitude=29.2e3).replace(min_altitude=29e3)
+    hj.study_cruise(cruise, episodes=EPISODES).save(tmp_path)
+    rows = checked_report(tmp_path, pictures=8)[1]["strategies"]
+    flying = [(x["setting"], x["strategy"]) for x in rows if x["status"] == "ok"]
+    assert flying == [("jet turning 1", mode) for mode in ("fixed", "varying", "hybrid")]

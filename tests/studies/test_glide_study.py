@@ -41,5 +41,5 @@ def test_the_papers_glide(command, tmp_path):
     assert distances == pytest.approx([25_944, 25_062, 25_933], rel=2e-4)
     found = marks(summary, "ours")
     assert found["down-range X (km)"] == "fitted"
-    assert found["program at lift +5%: displacement (km)"] == "predicted"
+    assert found["program at lift +5%: displacement (km)"] == "fitted"
     assert found["network over program at lift +5% (%)"] == "not reproduced"
