@@ -17,7 +17,6 @@ from hyperjax.policies.policy import Policy
 from hyperjax.programs import program
 from hyperjax.scenarios.glide import Glide
 from hyperjax.scenarios.optimum import Optimum
-from hyperjax.scenarios.posing import airframe_of
 
 _FLIGHTS, _RATE, _WARM_UP = 8, 5e-3, 20
 _REPORT_EVERY = 100
@@ -82,7 +81,7 @@ def loss(glide: Glide, time: Array, distance: Array) -> Array:
 def fly_coarsely(glide: Glide, size: Array) -> tuple[State, tuple[Array, ...]]:
     """The simulator's equations in midpoint steps of one size, which are cheap to differentiate."""
     glide = glide.unchecked(sweep_lag=jnp.maximum(glide.sweep_lag, size))
-    airframe, zero = airframe_of(glide), jnp.zeros(())
+    airframe, zero = glide.airframe(), jnp.zeros(())
 
     def step(state: State, _: None) -> Any:
         piece = glide.piece(airframe, zero, Node(zero, state, None))

@@ -20,7 +20,6 @@ from hyperjax.policies.cases import SPREAD, Errors
 from hyperjax.programs import program, returned_by_programs
 from hyperjax.scenarios import glide_problem
 from hyperjax.scenarios.glide import Glide
-from hyperjax.scenarios.posing import airframe_of
 from hyperjax.status import Status
 
 SAMPLES = 201
@@ -101,7 +100,7 @@ def _solve(glide: Glide, method: Collocation, rest: dict[str, Array], errors: Er
     )
     glide = errors.applied_to(glide)
     at = condition(first, atmosphere(first.altitude), rest["alpha"][0], rest["throttle"][0])
-    too_hot = airframe_of(glide).heat(at) > glide.heat_limit
+    too_hot = glide.airframe().heat(at) > glide.heat_limit
     # The solver gives up on a NaN at once, where it would struggle long with a hopeless start.
     guess = rest | {"time": jnp.where(too_hot, jnp.nan, rest["time"][-1] - rest["time"][0])}
     solution = solve(glide_problem.problem_from(glide, first, guess), method)

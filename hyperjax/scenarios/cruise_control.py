@@ -36,7 +36,7 @@ def pose(
         low, high = cruise.vehicle.limits("climb_rate")
         cruise = cruise.replace(min_climb_rate=low - (low == 0) * high)
     limits, guess = fetched(_numbers(cruise, margin))
-    model = (cruise.unchecked(altitude=0.0, deflection=0.0), posing.airframe_of(cruise))
+    model = (cruise.unchecked(altitude=0.0, deflection=0.0), cruise.airframe())
     held, varied = limits["deflection"], (0, 0)
     held_guess, varied_guess = guess["deflection"][0], 0 * guess["deflection"]
     if mode != "fixed":
@@ -97,7 +97,7 @@ def _numbers(cruise: Cruise, margin: Array) -> Any:
     guess = first_guess(vehicle)._asdict()
     level = dict.fromkeys(("climb_rate", "held_deflection", "varied_deflection"), jnp.zeros(()))
     level |= {"altitude": values_at(cruise.altitude, 0.0), "mass": vehicle.mass}
-    at, _, forces = _state(cruise, posing.airframe_of(cruise), Values(guess | level))
+    at, _, forces = _state(cruise, cruise.airframe(), Values(guess | level))
     time = jnp.nan_to_num(vehicle.fuel_mass / forces.fuel_flow).clip(1, 1e6)
     guess |= {"time": time, "range": time * at.speed * np.array([0.0, 1.0])}
     guess |= {

@@ -39,7 +39,7 @@ def pose(glide: Glide) -> posing.Posed:
 def problem_from(glide: Glide, first: State, guess: dict[str, Any]) -> Problem:
     """The rest of a glide from the state `first`. `guess` has its `time`, and any variables."""
     limits, terminal_speed = fetched(_limits(glide))
-    point = Partial(_point, posing.airframe_of(glide), glide.bank)
+    point = Partial(_point, glide.airframe(), glide.bank)
     flying = Constraint(Partial(_spare_speed, terminal_speed, glide.terminal_altitude), 0)
 
     def variable(name: str, *bounds: Number, end: Any = None) -> dict[str, Variable]:
@@ -91,7 +91,7 @@ def _guess(glide: Glide) -> dict[str, Array]:
         alpha, sweep = (values_at(x, 0.0) for x in (glide.alpha, glide.wing_sweep))
         state = State(glide.terminal_altitude, speed, 0.0, 0.0, 0.0, 0.0, glide.vehicle.mass, sweep)
         at = Values(state._asdict() | {"alpha": alpha, "throttle": 0.0, "sweep_rate": 0.0})
-        point = _point(posing.airframe_of(glide), glide.bank, at)
+        point = _point(glide.airframe(), glide.bank, at)
         return point.values["lift_to_drag"] * jnp.cos(glide.bank)
 
     time = posing.gliding_time(lift_to_drag, glide.speed, glide.terminal_speed)

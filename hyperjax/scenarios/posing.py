@@ -12,12 +12,10 @@ from jax.tree_util import Partial
 from hyperjax.collocation.method import MESH_TOLERANCE
 from hyperjax.collocation.problem import Constraint, Problem, Values
 from hyperjax.environment.earth import EARTH
-from hyperjax.flight.equations import Airframe
 from hyperjax.flight.limits import Limit, tightest
 from hyperjax.flight.schedule import Schedule, values_at
 from hyperjax.model import Number
 from hyperjax.scenarios.scenario import Scenario
-from hyperjax.vehicles.table import with_interpolants
 
 STEEPEST = np.radians(89)
 _GUESS_POINTS = 41
@@ -30,10 +28,6 @@ class Posed(NamedTuple):
     results: Callable[[Values], dict[str, Array]]
     """Those that the end of a solution gives."""
     mesh_tolerance: float = MESH_TOLERANCE
-
-
-def airframe_of(scenario: Scenario) -> Airframe:
-    return Airframe(with_interpolants(scenario.vehicle), scenario.lift_scale, scenario.drag_scale)
 
 
 def ranges_of(limits: Sequence[Limit]) -> dict[str, tuple[Array, Array]]:

@@ -93,6 +93,9 @@ class Scenario(Model):
     def prolonged(self) -> Self:
         """The same flight, with its end condition as far off as can be."""
 
+    def airframe(self) -> Airframe:
+        return Airframe(with_interpolants(self.vehicle), self.lift_scale, self.drag_scale)
+
     def saturations(self) -> list[Limit]:
         """Ranges to which the equations themselves hold a quantity."""
         return [Limit("mass", self.vehicle.mass - self.vehicle.fuel_mass, self.vehicle.mass)]
@@ -222,10 +225,7 @@ def fly(
 
 def _system(scenario: Scenario, valid: Array, tolerance: Array) -> System:
     start, scale = scenario.start()
-    airframe = Airframe(
-        with_interpolants(scenario.vehicle), scenario.lift_scale, scenario.drag_scale
-    )
-    held = scenario.held()
+    airframe, held = scenario.airframe(), scenario.held()
     watched = [x for x in scenario.limits() + scenario.table_limits() if x.key not in held]
 
     def watch(values: dict[str, Array]) -> Any:

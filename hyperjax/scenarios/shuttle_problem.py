@@ -21,7 +21,7 @@ _GUESSED_TIME = 2000.0
 
 def pose(shuttle: Shuttle) -> posing.Posed:
     limits, guess = fetched(_numbers(shuttle))
-    point, steepest = Partial(_point, posing.airframe_of(shuttle)), posing.STEEPEST
+    point, steepest = Partial(_point, shuttle.airframe()), posing.STEEPEST
     phase = Phase(
         Partial(posing.rates_of, point),
         states={

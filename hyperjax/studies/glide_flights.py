@@ -18,7 +18,6 @@ from hyperjax.plots.compared import plot_compared
 from hyperjax.programs import program
 from hyperjax.scenarios.glide import Glide
 from hyperjax.scenarios.optimum import Optimum, optimize
-from hyperjax.scenarios.posing import airframe_of
 from hyperjax.studies.glide_paper import OURS
 from hyperjax.studies.section import Section, Sheet, file_name, headed, status_of
 from hyperjax.units import ONE, QUANTITIES, Quantity
@@ -58,7 +57,7 @@ def _polar(glide: Glide, machs: Array, altitude: Array, alpha: Array, sweep: Arr
         air = atmosphere(altitude)
         speed = mach * air.sound_speed
         state = State(altitude, speed, 0.0, 0.0, 0.0, 0.0, glide.vehicle.mass, sweep)
-        forces = airframe_of(glide).forces(condition(state, air, alpha, 0 * alpha), burning=False)
+        forces = glide.airframe().forces(condition(state, air, alpha, 0 * alpha), burning=False)
         pressure_force = air.density * speed**2 * glide.vehicle.area / 2
         return forces.lift / pressure_force, forces.drag / pressure_force, forces.lift / forces.drag
 
