@@ -133,7 +133,9 @@ def _decision_time(trained: Policies) -> float:
 
 def heat(trained: Policies) -> Section:
     program = NAMED[_HOTTEST].applied_to(trained.nominal.scenario)
-    networks = [name for name in ("recommended", "published") if name in trained.policies]
+    networks: list[str] = [
+        name for name in ("recommended", "published") if name in trained.policies
+    ]
     glides = {name: program.under(trained.policies[name]) for name in networks}
     glides["replayed"] = program
     histories = {name: simulate(x, throw=False).to_xarray() for name, x in glides.items()}
