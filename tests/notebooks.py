@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -12,7 +13,9 @@ FOLDER = Path(__file__).parents[1] / "notebooks"
 def run_notebook(number, **sizes):
     """Runs and shows each cell in this process, to share its programs. Returns the variables."""
     (path,) = FOLDER.glob(f"{number}-*.ipynb")
+    main = sys.modules["__main__"]
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    sys.modules["__main__"] = main  # IPython puts in its own, from which no process can be spawned.
     shell.reset()
     for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
         if cell["cell_type"] == "code":

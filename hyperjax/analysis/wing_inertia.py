@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
-_SAMPLES_PER_RESPONSE = 8
-_MOST_SAMPLES = 2**19
+_SAMPLES_PER_RESPONSE = 16
+_MOST_SAMPLES = 2**20
 _AXES = ("inertial_force_x", "inertial_force_y", "inertial_force_z")
 
 Rate = Callable[[np.ndarray], np.ndarray]
