@@ -41,6 +41,7 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+@pytest.mark.thorough
 def test_a_command_resumes_after_a_kill_and_after_ctrl_c(command, cache_folder, tmp_path):
     axes = ["--vary", "altitude_m=20000:30000:1500", "--vary", "deflection_deg=0:30:1000"]
     arguments = ["sweep", "cruise", *axes, "--out", "s.nc"]

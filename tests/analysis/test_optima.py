@@ -85,6 +85,7 @@ def test_a_searched_optimum_moves_as_when_searched_again(cruise, mode):
     assert (found.shadow_prices["max_deflection"] > 1e4) == (cruise is TIGHT)
 
 
+@pytest.mark.thorough
 def test_the_shuttles_optimum_moves_as_the_reference_says():
     to = ["lift_scale", "heat_limit"]
     found = hj.sensitivity(hj.Shuttle(), to, optimize=True, method=MESH, check=True, hessian=True)

@@ -85,6 +85,7 @@ def test_any_chunk_size_gives_the_same_numbers_from_one_compilation(grid, caplog
     assert caplog.text.count("Finished XLA compilation of jit(_fly)") == 1
 
 
+@pytest.mark.thorough
 def test_several_devices_give_the_same_numbers(grid, tmp_path):
     code = f"""
 import jax, numpy as np, hyperjax as hj

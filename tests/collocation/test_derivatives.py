@@ -46,6 +46,7 @@ def test_first_and_second_derivatives_match_a_closed_form():
     np.testing.assert_allclose([slope, bend], exact, rtol=1e-6)
 
 
+@pytest.mark.thorough
 def test_a_refined_batch_has_the_derivative_by_a_bound_and_a_status_for_each_case():
     def cost(limit):
         best = hj.solve(problems.bryson_denham(limit))

@@ -65,6 +65,7 @@ def test_each_family_converges_at_its_order(points, order):
     assert np.log2(coarse / fine) == pytest.approx(order, abs=0.15)
 
 
+@pytest.mark.thorough
 def test_functions_that_call_libraries_give_the_same_answer():
     matrix = np.random.default_rng(3).normal(size=(12, 12))
 

@@ -3,7 +3,7 @@ import pytest
 import hyperjax as hj
 from tests import textbook
 
-ALWAYS = (textbook.soft_landing, textbook.hang_glider, textbook.rayleigh, textbook.dynamic_soaring)
+ALWAYS = (textbook.soft_landing,)
 BUILDS = [
     pytest.param(x, marks=() if x in ALWAYS else pytest.mark.thorough) for x in textbook.OPTIMA
 ]

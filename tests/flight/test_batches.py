@@ -79,6 +79,7 @@ def test_infeasibility_is_graded_even_where_no_trim_exists():
     assert values[0] == 0 and (np.diff(values) > 0).all() and (slopes[1:] > 0).all()
 
 
+@pytest.mark.thorough
 def test_a_batch_of_glides_equals_a_loop():
     def flown(speed):
         flight = hj.simulate(hj.Glide(speed=speed, throttle=0.3))

@@ -87,6 +87,7 @@ def test_a_gain_that_a_feedback_function_closes_over():
     assert_jacobians_match(flown, [0.17, 1.5, 0.2], 1e-4, [jax.grad])
 
 
+@pytest.mark.thorough
 def test_second_derivatives():
     def flown(p):
         return hj.simulate(hj.Cruise(altitude=1e4 * p[0], deflection=p[1])).range

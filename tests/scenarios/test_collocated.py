@@ -54,6 +54,7 @@ def test_optimize_is_differentiable_on_a_mesh():
     assert np.degrees(jax.jit(jax.grad(latitude))(1.0)) == pytest.approx(56.4129, rel=1e-5)
 
 
+@pytest.mark.thorough
 def test_the_shuttle_from_the_command_line(command, tmp_path):
     (tmp_path / "shuttle.toml").write_text(command("init", "shuttle").stdout, encoding="utf-8")
     done = command("optimize", "shuttle.toml", "--mesh", "20x4", "--json", cwd=tmp_path)

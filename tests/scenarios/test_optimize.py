@@ -139,6 +139,7 @@ def test_a_schedule_is_found_where_no_level_flight_is_feasible():
     assert 3060e3 < hj.optimize(cruise).range < BOUNDS["hybrid"][1] * 1e3
 
 
+@pytest.mark.thorough
 def test_too_few_iterations_give_no_number():
     cruise, method = hj.Cruise(), hj.Gradient(iterations=2)
     best = hj.optimize(cruise, mode="fixed", method=method, throw=False)

@@ -43,6 +43,7 @@ def test_a_heat_limit_below_that_at_entry_is_infeasible():
     assert caught.value.status == "infeasible"
 
 
+@pytest.mark.thorough
 def test_a_fixed_mesh_reports_its_own_optimum_and_agrees_with_ipopt():
     best = hj.optimize(hj.Glide(), method=MESH)
     assert best.ok and best.x == best.solution.end.x != best.flight.x

@@ -215,6 +215,7 @@ def test_the_free_flight_follows_a_trimmed_cruises_controls():
     assert free.range == pytest.approx(float(trimmed.range), abs=2)
 
 
+@pytest.mark.thorough
 def test_derivatives_of_a_batch_that_crosses_the_pole():
     def ends(x):
         numbers = dict(zip(("latitude", "heading", "bank", "rotation_scale"), x, strict=True))
