@@ -68,7 +68,10 @@ def _head(cells: list[str], separator: str, stems: set[str]) -> _Head | None:
     if separator == " ":
         width = len([*itertools.takewhile(lambda x: not _HAS_A_NUMBER.fullmatch(x), cells)])
     head = _Head(" ".join(cells[:width]), cells[width:])
-    numbered = len(head.headings) > 1 and all(map(_HAS_A_NUMBER.fullmatch, head.headings))
+    # Beside a corner that names both axes, a heading with no number is a fault to report.
+    certain = separator != " " and "\\" in head.corner and len(stems & _words(head.corner)) > 1
+    enough = any if certain else all
+    numbered = len(head.headings) > 1 and enough(map(_HAS_A_NUMBER.fullmatch, head.headings))
     return head if numbered and stems & _words(" ".join(cells[: width + 1])) else None
 
 
@@ -139,8 +142,10 @@ def _headings(cells: list[str], where: str) -> tuple[list[str], str]:
     for cell in cells:
         match = _HEADING.fullmatch(cell)
         words = match and plain_name(f"{match[1] or ''} {match[3]}")
-        if not match or (parts and words != parts[0][1]):
+        if not match:
             raise InputError(f"{where}: write the heading '{cell}' as a plain number.")
+        if parts and words != parts[0][1]:
+            raise InputError(f"{where}: write '{cells[0]}' and '{cell}' as plain numbers.")
         parts.append((match[2], str(words)))
     return [number for number, _ in parts], parts[0][1]
 

@@ -86,6 +86,8 @@ def test_a_table_as_people_save_it(tmp_path, text):
         (MATRIX.replace("0,4.5", "50%,100%"), "write the heading '50%' as a plain number"),
         (MATRIX.replace("0,4.5", "–5,–2"), "as a plain number"),
         (MATRIX.replace("0,4.5", "alpha-5,alpha-2"), "as a plain number"),
+        (MATRIX.replace("0,4.5", "n/a,4.5"), "line 2: write the heading 'n/a'"),
+        (MATRIX.replace("0,4.5", "about 0,4.5"), "write 'about 0' and '4.5' as plain"),
         (MATRIX.replace("cl\n", ""), "must say what it holds, with its unit\\."),
         (MATRIX.replace("cl", "isp_s\nIsp (m/s)"), "with its unit, and has 'Isp \\(m/s\\)'"),
         (MATRIX.replace("cl", "CD x 1e4"), "and has 'CD x 1e4'"),
