@@ -1,7 +1,7 @@
 """Ascent on exact gradients: sequential quadratic programming in a trust region.
 
-Each iteration is one batched call, at the point and one nudge along each axis. The gradients'
-differences give the Hessian, so convergence is Newton's, at the price of a few single calls.
+Each iteration takes the gradient at the point and one nudge along each axis. Their
+differences give the Hessian, so convergence is Newton's.
 """
 
 from typing import Any, ClassVar, NamedTuple
@@ -14,6 +14,7 @@ from jax import Array
 from hyperjax.errors import InputError, whole_number
 from hyperjax.maths import choose
 from hyperjax.model import as_float64, is_traced
+from hyperjax.native import on_cpu
 from hyperjax.search.problem import MAX_COUNT, Found, Method, Problem, cost, feasible_value
 from hyperjax.search.quadratic import solve_quadratic
 
@@ -134,7 +135,10 @@ def _survey(evaluate: Any, point: Array, multipliers: Array) -> tuple[_Local, Ar
 
     nudges = jnp.where(point > 0.5, -_NUDGE, _NUDGE)
     points = jnp.vstack([point, point + jnp.diag(nudges)])
-    gradients, (values, constraints) = jax.vmap(jax.grad(lagrangian, has_aux=True))(points)
+    # A CPU takes them in turn as fast as side by side, and compiles that a third sooner.
+    at_once = None if on_cpu() else len(points)
+    slopes = jax.grad(lagrangian, has_aux=True)
+    gradients, (values, constraints) = jax.lax.map(slopes, points, batch_size=at_once)
     jacobian = ((constraints[1:] - constraints[0]) / nudges[:, None]).T
     hessian = (gradients[1:] - gradients[0]) / nudges[:, None]
     curvatures, directions = jnp.linalg.eigh(hessian)
