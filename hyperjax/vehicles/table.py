@@ -86,12 +86,8 @@ class Interpolant(eqx.Module):
 
     def __call__(self, at: Any) -> Array:
         axes = zip(self.names, self.grids, strict=True)
-        cells = [_cell(grid, getattr(at, name)) for name, grid in axes if grid.size > 1]
-        corner = [2 * index for index, _ in cells]
-        block: Any = jax.lax.dynamic_slice(self.hermite, corner, [4] * len(cells))
-        for _, weights in cells:
-            block = sum(weight * block[i] for i, weight in enumerate(weights))
-        return block
+        varying = [(grid, getattr(at, name)) for name, grid in axes if grid.size > 1]
+        return _interpolated(self.hermite, varying)
 
 
 def edges_in(tree: Any) -> list[Edges]:
@@ -136,6 +132,16 @@ def _with_slopes(grid: Array, values: Array) -> Array:
     lowest = 3 * jnp.minimum(jnp.maximum(before, after), 0)
     slopes = jnp.clip(slopes, lowest, highest)
     return jnp.stack([values, slopes], axis=-1).reshape(*values.shape[:-1], -1)
+
+
+@jax.jit
+def _interpolated(hermite: Array, axes: list[tuple[Array, Array]]) -> Array:
+    """Jitted so that the many calls in a flight are traced and differentiated once."""
+    cells = [_cell(grid, x) for grid, x in axes]
+    block: Any = jax.lax.dynamic_slice(hermite, [2 * index for index, _ in cells], [4] * len(cells))
+    for _, weights in cells:
+        block = sum(w * part for w, part in zip(weights, jnp.unstack(block), strict=True))
+    return block
 
 
 def _cell(grid: Array, x: Array) -> tuple[Array, tuple[Array, ...]]:
