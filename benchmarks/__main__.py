@@ -12,9 +12,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-ANALYSES = ("gradients", "sweeps")
-LONG = ("ddpg", "published", "agents", "policies", "studies")
-"""Too long to run unasked."""
+USUAL = (
+    *("batches", "smooth", "tabulated", "gradients", "sweeps", "optima", "tools"),
+    *("waits", "features"),
+)
+ON_REQUEST = ("ddpg", "published", "agents", "policies", "studies", "gpu")
 
 
 def main():
@@ -22,7 +24,7 @@ def main():
     parser.add_argument("--cores", type=int, default=1, help="for every solver (default 1)")
     parser.add_argument("--flights", type=int, default=1024)
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--only", choices=["batches", "calls", "optima", "tools", *ANALYSES, *LONG])
+    parser.add_argument("--only", nargs="+", choices=[*USUAL, *ON_REQUEST], default=USUAL)
     parser.add_argument("--out", type=Path, default=Path("benchmarks/results.json"))
     options = parser.parse_args()
 
@@ -31,8 +33,6 @@ def main():
     if pinned:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     import jax
-
-    from benchmarks import calls, learning
 
     results = {
         "device": jax.devices()[0].device_kind,
@@ -44,34 +44,28 @@ def main():
         "xla_flags": os.environ.get("XLA_FLAGS", ""),
         "versions": {x.name: x.version for x in distributions()},
     }
-    console = Console(width=140)
-    if options.only in (None, "calls"):
-        results["calls"] = [*calls.in_python(), *calls.as_commands()]
-        console.print(_call_table(results["calls"]))
-    if options.only in (None, "batches"):
-        from benchmarks import batches
+    for name in options.only:
+        results[name] = rows = list(_run(name, options))
+        Console(width=180).print(_TABLES.get(name, _plain_table)(rows))
+        options.out.write_text(json.dumps(results, indent=2) + "\n")
 
-        results["batches"] = list(batches.run(options.flights, options.seed, options.cores))
-        console.print(_batch_table(results["batches"]))
-    if options.only in (None, "optima"):
-        from benchmarks import optima
 
-        results["optima"] = list(optima.run(options.seed))
-        console.print(_optimum_table(results["optima"]))
-    if options.only in (None, "tools"):
-        from benchmarks import optima
+def _run(name, options):
+    from benchmarks import learning
 
-        results["tools"] = list(optima.whole_tools())
-        console.print(_tool_table(results["tools"]))
-    for name in (*ANALYSES, *LONG):
-        if options.only == name or (options.only is None and name in ANALYSES):
-            run = getattr(learning, name, None) or importlib.import_module(f"benchmarks.{name}").run
-            results[name] = rows = list(run(options.seed))
-            table = Table(*rows[0], box=box.MARKDOWN)
-            for row in rows:
-                table.add_row(*map(str, row.values()))
-            console.print(table)
-    options.out.write_text(json.dumps(results, indent=2) + "\n")
+    if name == "tools":
+        return importlib.import_module("benchmarks.optima").whole_tools()
+    run = getattr(learning, name, None) or importlib.import_module(f"benchmarks.{name}").run
+    if name == "batches":
+        return run(options.flights, options.seed, options.cores)
+    return run(options.seed)
+
+
+def _plain_table(rows):
+    table = Table(*rows[0], box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(str, row.values()))
+    return table
 
 
 def _batch_table(rows):
@@ -127,13 +121,7 @@ def _tool_table(rows):
     return table
 
 
-def _call_table(rows):
-    table = Table("call", "first", "later", "range found", box=box.MARKDOWN)
-    for row in rows:
-        found = f"{row['range_km']:.2f} km" if "range_km" in row else ""
-        table.add_row(row["call"], f"{row['first_s']:.1f} s", f"{row['later_s']:.2g} s", found)
-    return table
-
+_TABLES = {"batches": _batch_table, "optima": _optimum_table, "tools": _tool_table}
 
 if __name__ == "__main__":
     main()

@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import jax
 import numpy as np
 
-from benchmarks.timing import best_times, timed
+from benchmarks.timing import TOLERANCES, best_times, timed
 from benchmarks.with_numba import METHODS
 from benchmarks.workloads import workloads
 
 WORST_ERRORS = (1.0, 0.01)
-TOLERANCES = [10 ** (-n / 4) for n in range(20, 53)]
 SCIPY_SAMPLE = 32
 
 
@@ -49,8 +48,8 @@ def _compare(workload, pool, cores):
         """The name and tolerance of the quickest way to meet `worst_error`."""
         settings, quickest = {}, np.inf
         for name, solver in solvers.items():
-            solver(TOLERANCES[12])
-            for tolerance in TOLERANCES:
+            solver(1e-8)
+            for tolerance in TOLERANCES[8:]:
                 try:
                     seconds, result = timed(functools.partial(solver, tolerance))
                 except ValueError:  # A wild step at a loose tolerance leaves Python's sqrt no root.

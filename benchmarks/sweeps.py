@@ -2,39 +2,32 @@
 
 import functools
 import json
-import os
-import subprocess
 import sys
-import tempfile
-import time
 
 import jax
 import numpy as np
 
 import hyperjax as hj
-from benchmarks.timing import best_times, timed
+from benchmarks.timing import best_times, empty_cache, in_a_process, timed
 
 _CHUNKS = (1024, 4096)
 
 
 def run(seed):
     """Each number of cores takes a process of its own, since JAX counts them once."""
-    cores = sorted(os.sched_getaffinity(os.getppid()))
-    one, two = (json.loads(_pinned(cores[:n], "benchmarks.sweeps", str(seed))[0]) for n in (1, 2))
+    one, two = (json.loads(in_a_process("benchmarks.sweeps", seed, cores=n).output) for n in (1, 2))
     for name, seconds in one.items():
         whole, on_two = seconds["sweep"], two[name]["sweep"]
         over = (f"{whole / seconds[x] - 1:+.0%}" if x in seconds else "" for x in ("bare", "baked"))
         yield _row(name, round(whole, 3), *over, round(on_two, 3), round(whole / on_two, 2), "")
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["HYPERJAX_CACHE_DIR"] = folder
+    with empty_cache() as folder:
         axes = ("--vary", "altitude_m=20000:30000:1000", "--vary", "mach=5:7:1000")
         for cache, file in (("cold", "s.nc"), ("warm", "s.nc"), ("warm", "s.csv")):
-            start = time.perf_counter()
-            _, memory = _pinned(
-                cores[:2], "hyperjax", "sweep", "cruise", *axes, "--out", f"{folder}/{file}"
+            done = in_a_process(
+                "hyperjax", "sweep", "cruise", *axes, "--out", folder / file, cores=2
             )
-            seconds = round(time.perf_counter() - start, 1)
-            yield _row(f"the command to {file}, {cache} cache", "", "", "", seconds, "", memory)
+            name = f"the command to {file}, {cache} cache"
+            yield _row(name, "", "", "", round(done.seconds, 1), "", done.peak_mb)
 
 
 def _row(*cells):
@@ -48,20 +41,6 @@ def _row(*cells):
         "peak MB",
     )
     return dict(zip(headings, cells, strict=True))
-
-
-def _pinned(cores, *arguments):
-    """A module's output, and its peak memory in MB."""
-    own = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, cores)
-    with subprocess.Popen(
-        [sys.executable, "-m", *arguments], stdout=subprocess.PIPE, text=True
-    ) as process:
-        os.sched_setaffinity(0, own)
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return output, usage.ru_maxrss // 1024
 
 
 def _each(kernel, chunks):
