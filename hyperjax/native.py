@@ -35,7 +35,8 @@ _FASTER_IN_TURN = 8
 
 
 def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
+    chosen = jax.default_device.value or jax.default_backend()
+    return bool(getattr(chosen, "platform", chosen) == "cpu")
 
 
 def natively(function: Callable[[], Any], *, in_turn: float = _FASTER_IN_TURN) -> Any:
