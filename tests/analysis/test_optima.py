@@ -12,6 +12,7 @@ TIGHT = hj.Cruise().replace(max_alpha=0.07, max_deflection=0.38)
 TO = ["lift_scale", "drag_scale", "max_alpha", "max_deflection", "max_altitude"]
 
 
+@pytest.mark.thorough
 def test_warm_starts_reach_the_cold_optima_and_failures_are_marked(monkeypatch):
     def spy(scenario, optimiser, rows, restart, **settings):
         warm.append(np.isfinite(restart.findings.objective).item())
@@ -32,6 +33,7 @@ def test_warm_starts_reach_the_cold_optima_and_failures_are_marked(monkeypatch):
     xr.testing.assert_identical(in_turn, swept)
 
 
+@pytest.mark.thorough
 def test_a_warm_start_that_fails_is_tried_cold(monkeypatch):
     def failing(*arguments, **settings):
         restart, found = advance(*arguments, **settings)

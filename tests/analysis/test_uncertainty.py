@@ -84,6 +84,7 @@ def test_the_tail_is_the_mean_of_the_worst():
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("tail", [1, 0.25])
 def test_the_robust_level_flight_is_the_best_that_scipy_finds(tail):
     cruise = CRUISE.replace(max_equivalence_ratio=0.8)

@@ -60,6 +60,7 @@ def test_a_refined_batch_has_the_derivative_by_a_bound_and_a_status_for_each_cas
     assert np.isnan(costs[2:]).all() and np.isnan(slopes[2:]).all()
 
 
+@pytest.mark.thorough
 def test_a_function_may_close_over_what_is_differentiated():
     def cost(rate):
         states, controls = {"x": hj.Variable(start=1)}, {"u": hj.Variable()}

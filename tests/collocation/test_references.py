@@ -44,6 +44,7 @@ def test_the_brachistochrone_and_its_costates():
     np.testing.assert_allclose(best.costates(times).x, -angle / (2 * 9.80665 * time), rtol=1e-5)
 
 
+@pytest.mark.thorough
 def test_bryson_denham_and_its_costates():
     problem = problems.bryson_denham()
     best = hj.solve(problem)

@@ -57,7 +57,13 @@ def test_many_states():
     assert float(best.objective) == pytest.approx(exact, rel=1e-6)
 
 
-@pytest.mark.parametrize(("points", "order"), [("gauss", 4), ("radau", 3), ("lobatto", 2)])
+@pytest.mark.parametrize(
+    ("points", "order"),
+    [
+        *(pytest.param(*x, marks=pytest.mark.thorough) for x in (("gauss", 4), ("radau", 3))),
+        ("lobatto", 2),
+    ],
+)
 def test_each_family_converges_at_its_order(points, order):
     problem, exact = regulator(np.random.default_rng(2), 1, 1)
     methods = [hj.Collocation(hj.Mesh(16, 2), points=points), hj.Collocation("32x2", points=points)]

@@ -11,6 +11,10 @@ from jax.flatten_util import ravel_pytree
 import hyperjax as hj
 from tests.helpers import assert_jacobians_match, central_differences
 
+either_mode = pytest.mark.parametrize(
+    "mode", [jax.jacrev, pytest.param(jax.jacfwd, marks=pytest.mark.thorough)]
+)
+
 
 def assert_every_number_matches(scenario, outputs, relative_step, **options):
     numbers, rebuild = ravel_pytree(scenario)
@@ -26,7 +30,8 @@ def assert_every_number_matches(scenario, outputs, relative_step, **options):
     )
 
 
-def test_cruise_across_knots_and_an_atmosphere_layer():
+@either_mode
+def test_cruise_across_knots_and_an_atmosphere_layer(mode):
     cruise = hj.Cruise(
         altitude=hj.Schedule([0, 300, 700, 1500], [20020, 20500, 22900, 23500]),
         deflection=hj.Schedule([100, 500, 900], [0.1, 0.45, 0.3]),
@@ -36,9 +41,10 @@ def test_cruise_across_knots_and_an_atmosphere_layer():
     def outputs(flight):
         return flight.range, flight.time, flight.extremes.highest["equivalence_ratio"]
 
-    assert_every_number_matches(cruise, outputs, 1e-5)
+    assert_every_number_matches(cruise, outputs, 1e-5, modes=[mode])
 
 
+@pytest.mark.thorough
 def test_a_knot_that_two_schedules_share():
     def flown(knots):
         altitude = hj.Schedule(jnp.append(0, knots[0]), [24e3, 26e3])
@@ -48,7 +54,8 @@ def test_a_knot_that_two_schedules_share():
     assert_jacobians_match(flown, [600.0, 600.0], 0.01, [jax.jacfwd])
 
 
-def test_glide_across_knots_layers_burn_out_and_the_final_event():
+@either_mode
+def test_glide_across_knots_layers_burn_out_and_the_final_event(mode):
     glide = hj.Glide(
         alpha=hj.Schedule([50, 900, 2500], np.radians([14, 9, 11])),
         wing_sweep=hj.Schedule([200, 1200], np.radians([64, 76])),
@@ -60,7 +67,7 @@ def test_glide_across_knots_layers_burn_out_and_the_final_event():
     def outputs(flight):
         return flight.x, flight.y, flight.time, flight.final_altitude, flight.peak_heat
 
-    assert_every_number_matches(glide, outputs, 2e-5)
+    assert_every_number_matches(glide, outputs, 2e-5, modes=[mode])
 
 
 @pytest.mark.thorough

@@ -32,6 +32,7 @@ def test_a_simulated_entry_matches_scipy():
     assert found == pytest.approx([exact.t[-1], *exact.y[4:, -1]], rel=1e-7)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("changes", "latitude"), [({}, 30.62547), ({"heat_limit": np.inf}, 34.141184)]
 )

@@ -113,6 +113,7 @@ def test_a_peak_inside_a_step_is_found():
     assert 0 < values.argmin() < 5000
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("altitude", "deflection"), [(26e3, 0), (24e3, 0.35)])
 def test_the_unsteady_model_replays_a_trimmed_flight(altitude, deflection):
     trimmed = hj.simulate(hj.Cruise(altitude=altitude, deflection=deflection))

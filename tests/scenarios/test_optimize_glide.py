@@ -11,6 +11,7 @@ SWEPT = np.radians(78)
 MESH = hj.Collocation("20x4")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("changes", "distance_km", "displacement_km", "peak_heat"),
     [

@@ -31,6 +31,7 @@ def summary(folder):
     return checked_report(folder, pictures=8)[1]
 
 
+@pytest.mark.thorough
 def test_no_method_passes_the_bound_and_the_searches_come_close(summary):
     assert len(summary["methods"]) == 2 * (4 + 6 + 6)
     for run in summary["methods"]:
@@ -39,6 +40,7 @@ def test_no_method_passes_the_bound_and_the_searches_come_close(summary):
         assert -0.02 < short < (300 if "DDPG" in run["method"] else 0.3), run
 
 
+@pytest.mark.thorough
 def test_the_seven_cases_are_the_references(summary):
     as_printed = [288.9, 420.9, 248.4, 172.4, 464.9, 259.3, 434.2]
     as_inferred = [120.8, 256.9, 78.3, 86.7, 183.9, 141.9, 208.9]
@@ -46,6 +48,7 @@ def test_the_seven_cases_are_the_references(summary):
     np.testing.assert_allclose(gains, as_printed + as_inferred, atol=0.1)
 
 
+@pytest.mark.thorough
 def test_every_figure_of_the_paper_is_marked(summary):
     assert {row["figure"] for row in summary["comparison"]} == {x.what for x in CLAIMS.values()}
     weak, full = marks(summary, "jet turning 0.085"), marks(summary, "jet turning 1")
@@ -55,11 +58,13 @@ def test_every_figure_of_the_paper_is_marked(summary):
     assert weak["hybrid: gain over varying (km)"] == "not reproduced"
 
 
+@pytest.mark.thorough
 def test_the_report_says_where_training_was_shortened(folder):
     text = checked_report(folder, pictures=8)[0].text
     assert "shortened to 320 episodes" in text and "0.125 of the paper's width" in text
 
 
+@pytest.mark.thorough
 def test_the_data_are_what_was_drawn(folder, summary):
     grid = pd.read_csv(folder / "data/ranges-jet-turning-1.csv").query("deflection_deg == 0")
     assert grid.set_index("altitude_m").range_km[25e3] == pytest.approx(2828.14, abs=0.01)
