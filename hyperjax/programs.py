@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -27,8 +27,6 @@ LOADING_EVENT = "/hyperjax/compile/load_program"
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _folder: Path | None = None
 _one_thread_traces = threading.RLock()
-
-Record = TypeVar("Record", bound=type)
 
 
 def keep_programs_in(folder: Path | None) -> None:
@@ -56,7 +54,7 @@ def program(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def returned_by_programs(record: Record) -> Record:
+def returned_by_programs[Record: type](record: Record) -> Record:
     jax.export.register_namedtuple_serialization(record, serialized_name=record.__name__)
     return record
 
