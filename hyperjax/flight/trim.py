@@ -75,17 +75,14 @@ def trim(
     small_step = 0.3 * jnp.sqrt(jax.lax.stop_gradient(tolerance))
     far_corner = jax.lax.stop_gradient(Trim(high_alpha + 2 * margin, 2 * richest))
     newton = functools.partial(_newton, restart=far_corner, small_step=small_step)
-    controls = jax.lax.custom_root(
-        unbalanced, guess, newton, lambda linear, y: _solve_linearised(linear, Trim(0.0, 0.0), y)
-    )
+    controls = jax.lax.custom_root(unbalanced, guess, newton, _solve_linear)
     return controls, continued(controls)[0]
 
 
-def _solve_linearised(function: Callable[[Trim], Trim], at: Trim, target: Trim) -> Trim:
-    """The change from `at` that changes `function` by `target`, to first order."""
+def _solve_linear(linear: Callable[[Trim], Trim], target: Trim) -> Trim:
     # One direction at a time, so that what does not depend on it is never multiplied by zero.
-    a, c = jax.jvp(lambda alpha: function(Trim(alpha, at[1])), (at[0],), (1.0,))[1]
-    b, d = jax.jvp(lambda ratio: function(Trim(at[0], ratio)), (at[1],), (1.0,))[1]
+    a, c = jax.jvp(lambda alpha: linear(Trim(alpha, 0.0)), (0.0,), (1.0,))[1]
+    b, d = jax.jvp(lambda ratio: linear(Trim(0.0, ratio)), (0.0,), (1.0,))[1]
     alpha = (d * target[0] - b * target[1]) / (a * d - b * c)
     return Trim(alpha, (target[1] - c * alpha) / d)
 
@@ -95,7 +92,9 @@ def _newton(
 ) -> Trim:
     def iterate(carry: Any) -> Any:
         count, controls, last_size = carry
-        step = _solve_linearised(imbalance, controls, imbalance(controls))
+        # Evaluated once: XLA does not merge repeats after moving their fixed parts out of the loop.
+        left_over, linear = jax.linearize(imbalance, controls)
+        step = _solve_linear(linear, left_over)
         size = 4 * abs(step.alpha) + abs(step.equivalence_ratio)
         alpha_step = jnp.clip(step.alpha, -_LARGEST_ALPHA_STEP, _LARGEST_ALPHA_STEP)
         moved = Trim(
