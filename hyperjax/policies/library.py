@@ -45,7 +45,7 @@ class Library(NamedTuple):
 
     @property
     def infeasible(self) -> Any:
-        return self.starts_too_hot | (self.status == Status.INFEASIBLE)
+        return self.status == Status.INFEASIBLE
 
     @property
     def distance(self) -> Any:
@@ -101,8 +101,10 @@ def _solve(glide: Glide, method: Collocation, rest: dict[str, Array], errors: Er
     glide = errors.applied_to(glide)
     at = condition(first, atmosphere(first.altitude), rest["alpha"][0], rest["throttle"][0])
     too_hot = glide.airframe().heat(at) > glide.heat_limit
-    # The solver gives up on a NaN at once, where it would struggle long with a hopeless start.
-    guess = rest | {"time": jnp.where(too_hot, jnp.nan, rest["time"][-1] - rest["time"][0])}
+    # The solver refuses a NaN start at once, where it would struggle long with a hopeless one.
+    first = first._replace(speed=jnp.where(too_hot, jnp.nan, first.speed))
+    guess = rest | {"time": rest["time"][-1] - rest["time"][0]}
     solution = solve(glide_problem.problem_from(glide, first, guess), method)
+    status = jnp.where(too_hot, Status.INFEASIBLE, solution.status)
     samples = vars(solution.at(solution.end.time * np.linspace(0, 1, SAMPLES)))
-    return Library(solution.status, too_hot, samples | {"time": samples["time"] + rest["time"][0]})
+    return Library(status, too_hot, samples | {"time": samples["time"] + rest["time"][0]})
