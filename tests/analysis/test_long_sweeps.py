@@ -120,6 +120,7 @@ def test_changed_inputs_never_meet_old_chunks(tmp_path, monkeypatch):
     assert len(calls) == len(sweeps)
 
 
+@pytest.mark.thorough
 def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(monkeypatch, cache_folder):
     def engine(at):
         thrust, fuel_flow = hj.waverider().engine(at)

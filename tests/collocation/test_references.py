@@ -24,6 +24,7 @@ def test_the_shuttle(heat_limit, latitude, time, on_mesh):
     assert problems.shuttle_heat(between).max() < heat_limit * (1 + 1e-4)
 
 
+@pytest.mark.thorough
 def test_the_shuttle_converges_from_varied_straight_lines():
     guesses = problems.shuttle_guesses(200, seed=11)
     limits = np.resize([70.0, np.inf], 200)
@@ -35,6 +36,7 @@ def test_the_shuttle_converges_from_varied_straight_lines():
     assert sum(x.ok for x in solved) >= 198 and (abs(gaps) < 1e-4).sum() >= 190
 
 
+@pytest.mark.thorough
 def test_the_brachistochrone_and_its_costates():
     best, time = hj.solve(problems.brachistochrone()), 1.801603122453
     assert float(best.objective) == pytest.approx(time, rel=1e-8)

@@ -138,7 +138,13 @@ def test_warm_starts_save_iterations_and_compile_nothing(caplog):
         warm = hj.solve(problem.replace(g=9.0), method, start=cold)
     assert not caplog.records and 0 < warm.iterations < cold.iterations
     assert float(warm.objective) == pytest.approx(1.801603122 * (9.80665 / 9) ** 0.5, rel=1e-8)
-    other = hj.solve(problem, hj.Collocation("7x5", points="radau"), start=warm)
+
+
+@pytest.mark.thorough
+def test_a_warm_start_may_come_from_another_mesh_and_family():
+    problem = problems.brachistochrone()
+    earlier = hj.solve(problem.replace(g=9.0), hj.Collocation("10x4"))
+    other = hj.solve(problem, hj.Collocation("7x5", points="radau"), start=earlier)
     assert float(other.objective) == pytest.approx(1.801603122, rel=1e-8)
 
 

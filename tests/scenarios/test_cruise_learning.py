@@ -53,6 +53,7 @@ def test_it_passes_gymnasiums_checker(environment):
     assert (wrapped.observation_space.shape, wrapped.action_space.shape) == ((5,), (22,))
 
 
+@pytest.mark.thorough
 def test_the_hybrid_schedule_nears_the_bound(tmp_path):
     best = hj.optimize(hj.Cruise(), method="ddpg")
     assert 3074.39e3 - 5e3 < best.range < 3074.39e3

@@ -77,5 +77,6 @@ def test_the_rounded_atmosphere_is_smooth_and_close():
     assert abs(np.diff(slopes)).max() < 0.03 * abs(slopes).max()
 
 
+@pytest.mark.thorough
 def test_an_unbanked_glide_does_not_reach_its_terminal_speed_early():
     assert float(hj.optimize(hj.Glide(bank=0)).final_altitude) == pytest.approx(45e3, rel=0.002)

@@ -39,6 +39,7 @@ def test_a_binding_limit_is_kept_from_an_infeasible_start(method):
     assert 0.549 < best.flight.extremes.highest["equivalence_ratio"] <= 0.55 + 1e-9
 
 
+@pytest.mark.thorough
 def test_the_whole_schedule_keeps_under_a_ceiling():
     best = hj.optimize(hj.Cruise(altitude=25e3).replace(max_altitude=25.5e3), method="pso")
     assert 25.4e3 < best.scenario.altitude.values.max() <= 25.5e3
