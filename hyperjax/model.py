@@ -20,7 +20,7 @@ from hyperjax.parameters import Parameter, Parameters
 Number = Any
 """A float, or a NumPy or JAX scalar."""
 
-Rule = tuple[Any, Callable[[], InputError]]
+type Rule = tuple[Any, Callable[[], InputError]]
 """Whether a condition on the inputs holds, concrete or traced, and the error if it does not."""
 
 

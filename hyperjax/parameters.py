@@ -35,7 +35,7 @@ class Parameter(Quantity):
         return InputError(f"{self.name} is {self.show(value)}; allowed: {self.span}.")
 
 
-Parameters = dict[str, Parameter]
+type Parameters = dict[str, Parameter]
 
 
 def _named(*parameters: Parameter) -> Parameters:

@@ -11,7 +11,7 @@ from hyperjax.model import as_float64
 from hyperjax.parameters import MAX_CASES, MAX_SEED, SAMPLINGS
 from hyperjax.scenarios.scenario import Scenario
 
-Correlation = Mapping[tuple[str, str], float]
+type Correlation = Mapping[tuple[str, str], float]
 
 
 def is_distribution(value: Any) -> bool:

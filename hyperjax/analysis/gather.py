@@ -12,7 +12,7 @@ from hyperjax.analysis.job import Job
 from hyperjax.analysis.workers import Workers
 from hyperjax.files.chunks import Arrays, Chunks
 
-Report = Callable[[str], None]
+type Report = Callable[[str], None]
 _KEEP_EVERY_S, _REPORT_EVERY_S = 0.5, 2.0
 
 

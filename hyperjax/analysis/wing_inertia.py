@@ -26,7 +26,7 @@ _SAMPLES_PER_RESPONSE = 16
 _MOST_SAMPLES = 2**20
 _AXES = ("inertial_force_x", "inertial_force_y", "inertial_force_z")
 
-Rate = Callable[[np.ndarray], np.ndarray]
+type Rate = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, repr=False)

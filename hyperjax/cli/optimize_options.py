@@ -34,7 +34,7 @@ _OPTIONS = {
 _PRESETS = {"falling_inertia", "published"}
 _OF_OPTIMIZE = {"mode", "segments", "horizon_s", "equal_ends", "checkpoint"}
 
-Options = Callable[[], dict[str, Any]]
+type Options = Callable[[], dict[str, Any]]
 """Keyword arguments, made only when asked for, since a method loads JAX."""
 
 

@@ -20,7 +20,7 @@ from hyperjax.files.results import RESULT_SUFFIXES, strict_json
 from hyperjax.files.scenario_file import ScenarioSpec
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-Report = Callable[[str], None]
+type Report = Callable[[str], None]
 
 
 def _one_file(path: Path) -> list[Path]:

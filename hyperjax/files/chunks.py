@@ -13,7 +13,7 @@ import numpy as np
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import write_atomically
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 _PATTERN = "{}-{}.chunk"
 
 

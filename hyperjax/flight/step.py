@@ -51,7 +51,7 @@ class Node(NamedTuple):
     guess: Any
 
 
-Watch = Callable[[dict[str, Array]], dict[str, tuple[Array, Array | None]]]
+type Watch = Callable[[dict[str, Array]], dict[str, tuple[Array, Array | None]]]
 """Picks the values whose extremes are wanted, each with whether it counts (None: always)."""
 
 UNSEEN = 1e300

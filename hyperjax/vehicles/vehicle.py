@@ -32,7 +32,7 @@ class Condition(NamedTuple):
         return self.throttle
 
 
-PairModel = Callable[[Condition], tuple[Number, Number]]
+type PairModel = Callable[[Condition], tuple[Number, Number]]
 
 _AT = (Condition._make([1.0] * len(Condition._fields)),)
 _AERODYNAMICS = Signature("aerodynamics", _AT, (2,), "CL and CD")
