@@ -69,7 +69,7 @@ class Fit(Result):
         correlations = (self.covariance / np.outer(errors, errors)).tolist()
         return {
             "status": "ok",
-            "measurements": int(np.isfinite([*self.measured.values()]).sum()),
+            "measurements": sum(int(np.isfinite(x).sum()) for x in self.measured.values()),
             "fitted": written(self.values, quantities),
             "standard_errors": written(self.standard_errors, quantities),
             "correlations": {

@@ -28,7 +28,9 @@ def read_measurements(scenario: Scenario, source: Any) -> tuple[np.ndarray, dict
         raise InputError("The trajectory needs a column time_s, counted from the flight's start.")
     if times.ndim != 1 or any(values.shape != times.shape for values in columns.values()):
         raise InputError("The trajectory's columns must be lists of one length.")
-    if not ((times >= 0) & np.isfinite(times)).all() or np.isinf([*columns.values()]).any():
+    if not ((times >= 0) & np.isfinite(times)).all() or any(
+        np.isinf(x).any() for x in columns.values()
+    ):
         raise InputError("Each time must be given and not negative, and no number infinite.")
     columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
     if not columns:

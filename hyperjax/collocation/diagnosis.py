@@ -177,4 +177,4 @@ def _faults(
             ", ".join(f"{input_names[int(i)]} = {x[i]:.6g}" for i in blamed) or "any values nearby"
         )
         fault = "has no finite derivative" if finite.all() else f"is {values[row, output]}"
-        yield row, f"{output_names[output]} {fault.replace('nan', 'NaN')} for {shown}"
+        yield int(row), f"{output_names[int(output)]} {fault.replace('nan', 'NaN')} for {shown}"

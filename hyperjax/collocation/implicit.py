@@ -63,7 +63,7 @@ def _solver(nlp: Transcription, bounds: Bounds, point: Point) -> Any:
     system = newton.factor(nlp, at, stiffness.sum(0), (SOFTNESS, SOFTNESS), 0.0, 1e-9)
 
     def approximately(target: Point) -> Point:
-        dual = (SIGNS * stiffness * target.z).sum(0) - target.v
+        dual = (stiffness * SIGNS * target.z).sum(0) - target.v
         dv, dy, _ = newton.solve(nlp, at, system, dual, -target.y)
         return Point(dv, dy, -stiffness * (target.z + SIGNS * dv))
 

@@ -94,7 +94,7 @@ def train(
         room = _PAUSE_EVERY / (time.monotonic() - began + 1e-3)
         stride = max(int(stride * min(room, 16)), 1)
         so_far = Training(learner, environment, run)
-        for episode in np.flatnonzero(~np.isfinite(so_far.rewards)):
+        for episode in np.flatnonzero(~np.isfinite(np.asarray(so_far.rewards))):
             raise InputError(f"The environment's reward is not finite in episode {episode + 1}.")
         if kept:
             kept.save(run)

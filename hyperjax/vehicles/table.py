@@ -56,7 +56,7 @@ class Table(eqx.Module):
             raise InputError(f"{self.label} has more than the limit of {MAX_VALUES:,} values.")
         if self.values.shape != shape:
             raise InputError(f"{self.label} has shape {self.values.shape}; its axes need {shape}.")
-        if not is_traced(self.values) and not np.isfinite(self.values).all():
+        if not is_traced(self.values) and not np.isfinite(np.asarray(self.values)).all():
             raise InputError(f"{self.label} holds a value that is not finite.")
 
     def interpolant(self) -> "Interpolant":
