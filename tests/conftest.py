@@ -9,12 +9,11 @@ import pytest
 import hyperjax  # noqa: F401  (turns on 64-bit mode before any test imports JAX)
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
-# The studies come late among these, to find the others' programs in the cache.
 LONGEST = (
-    *("test_chain", "test_optimize", "test_collocated", "test_optimize_populations", "test_docs"),
-    *("test_solve", "test_cruise_study", "test_glide_study", "test_gradients", "test_optima"),
-    *("test_commands", "test_rotating", "test_optimize_glide", "test_references", "test_batches"),
-    *("test_long_sweeps", "test_cruise_learning", "test_derivatives"),
+    *("test_chain", "test_glide_study", "test_optimize", "test_collocated", "test_docs"),
+    *("test_optimize_populations", "test_solve", "test_cruise_study", "test_gradients"),
+    *("test_optima", "test_commands", "test_rotating", "test_optimize_glide", "test_references"),
+    *("test_batches", "test_long_sweeps", "test_cruise_learning", "test_derivatives"),
 )
 
 # Workers and commands share one GPU, most of which the first would otherwise take.

@@ -77,6 +77,7 @@ def write_own_vehicle(folder):
     assert len(texts[-1].splitlines()) < 30
 
 
+@pytest.mark.thorough
 def test_tables_and_a_short_file_give_an_optimised_cruise(command, tmp_path):
     write_own_vehicle(tmp_path)
     (lines,) = blocks("docs/your-vehicle.md", "sh")

@@ -40,6 +40,7 @@ def test_two_numbers_by_forward_mode_with_their_hessian():
     assert labels == ["lift_scale", "drag_scale"]
 
 
+@pytest.mark.thorough
 def test_table_entries_and_knots_add_up():
     """Range goes as Isp, and a table scaled whole is a scaled force."""
     aero = {"alpha_deg": [0, 5, 15], "cl": [0, 0.04, 0.12], "cd": [0, 0.01, 0.03]}

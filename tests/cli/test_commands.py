@@ -58,6 +58,7 @@ def test_kept_programs_are_told_apart_by_their_settings(command):
     assert result(command(*swarm, "--population", "7"))["evaluations"] == 7 * 35
 
 
+@pytest.mark.thorough
 def test_a_damaged_or_impossible_cache_is_no_error(command, tmp_path):
     expected = result(command("simulate", "cruise", "--json", cache=tmp_path))["range_km"]
     kept = list(tmp_path.iterdir())

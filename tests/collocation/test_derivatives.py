@@ -31,6 +31,7 @@ def test_the_shuttles_sensitivities_and_its_trajectorys():
     np.testing.assert_allclose(slopes, np.transpose(differences), rtol=1e-3)
 
 
+@pytest.mark.thorough
 def test_first_and_second_derivatives_match_a_closed_form():
     problem, method = problems.brachistochrone(), hj.Collocation("10x4")
 

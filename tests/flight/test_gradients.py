@@ -54,6 +54,7 @@ def test_a_knot_that_two_schedules_share():
     assert_jacobians_match(flown, [600.0, 600.0], 0.01, [jax.jacfwd])
 
 
+@pytest.mark.thorough
 @either_mode
 def test_glide_across_knots_layers_burn_out_and_the_final_event(mode):
     glide = hj.Glide(

@@ -8,6 +8,8 @@ import pytest
 import hyperjax as hj
 from tests.test_docs import blocks
 
+pytestmark = pytest.mark.thorough
+
 TIGHT = ("--set", "heat_limit_mw_m2=2.8")
 
 
