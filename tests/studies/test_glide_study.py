@@ -9,6 +9,8 @@ from tests.notebooks import run_notebook
 from tests.policies.test_chain import TIGHT
 from tests.studies.report import checked_report, marks
 
+pytestmark = pytest.mark.thorough
+
 
 def test_a_study_of_a_cooler_glide(command, tmp_path):
     sizes = ("--flights", 3, "--improvements", 0, "--wing-mass-kg", 200)
@@ -33,7 +35,6 @@ def test_the_notebook_of_the_glide(cache_folder):
     assert best.x + best.y == pytest.approx(25_830e3, rel=2e-4)
 
 
-@pytest.mark.thorough
 def test_the_papers_glide(command, tmp_path):
     done = command("study", "glide", "--out", tmp_path, "--json")
     summary = json.loads(done.stdout)
