@@ -1,8 +1,7 @@
 """A user's functions as immutable pytrees, fit to pass through `jax.jit`."""
 
 import hashlib
-from collections.abc import Callable, Hashable
-from contextvars import ContextVar
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,8 +12,6 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
 from hyperjax.errors import InputError
-
-_recording: ContextVar[list[tuple[Any, Hashable]] | None] = ContextVar("recording", default=None)
 
 
 @dataclass(frozen=True)
@@ -49,15 +46,9 @@ def name_of(function: Any) -> str:
     return getattr(function, "__qualname__", type(function).__qualname__)
 
 
-def note_about(number: Any, note: Hashable) -> None:
-    """If `number` is an argument of a plain function that is being recorded, keep `note` on it."""
-    if (noted := _recording.get()) is not None:
-        noted.append((number, note))
-
-
-def notes_in(tree: Any) -> list[Any]:
-    leaves = jax.tree.leaves(tree, is_leaf=lambda x: isinstance(x, _Snapshot))
-    return [note for x in leaves if isinstance(x, _Snapshot) for _, note in x.trace.notes]
+def called(function: Any, *arguments: Any) -> Any:
+    """One function for every pytree, so that JAX traces the same equations only once."""
+    return function(*arguments)
 
 
 class _Partitioned(eqx.Module):
@@ -84,8 +75,6 @@ class _Trace:
     structure: Any
     identity: int
     digest: str
-    notes: tuple[tuple[int, Hashable], ...]
-    """Each with the place of its number among the arguments."""
     signature: Signature = field(compare=False, repr=False)
 
     def __reduce__(self) -> Any:
@@ -114,30 +103,15 @@ class _Snapshot(eqx.Module):
     trace: _Trace = eqx.field(static=True)
 
     def __call__(self, *arguments: Any) -> Any:
-        constants, given = (
-            eqx.combine(self.traced, self.trace.constants),
-            jax.tree.leaves(arguments),
-        )
-        for place, note in self.trace.notes:
-            note_about(given[place], note)
-        numbers = (jnp.asarray(x, jnp.float64) for x in given)
+        constants = eqx.combine(self.traced, self.trace.constants)
+        numbers = (jnp.asarray(x, jnp.float64) for x in jax.tree.leaves(arguments))
         results = jaxpr_as_fun(ClosedJaxpr(self.trace.jaxpr, constants))(*numbers)
         return jax.tree.unflatten(self.trace.structure, results)
 
 
 def _snapshot(function: Callable[..., Any], signature: Signature) -> _Snapshot:
-    notes: list[tuple[int, Hashable]] = []
-
     def afresh(*arguments: Any) -> Any:
-        noted: list[tuple[Any, Hashable]] = []
-        outer = _recording.set(noted)
-        try:
-            results = function(*arguments)
-        finally:
-            _recording.reset(outer)
-        places = {id(number): place for place, number in enumerate(jax.tree.leaves(arguments))}
-        notes.extend(dict.fromkeys((places[id(x)], note) for x, note in noted if id(x) in places))
-        return jax.tree.map(lambda x: jnp.asarray(x, jnp.float64), results)
+        return jax.tree.map(lambda x: jnp.asarray(x, jnp.float64), function(*arguments))
 
     examples = jax.tree.map(np.float64, signature.arguments)
     closed, shapes = jax.make_jaxpr(afresh, return_shape=True)(*examples)
@@ -150,5 +124,5 @@ def _snapshot(function: Callable[..., Any], signature: Signature) -> _Snapshot:
     digest = hashlib.sha256(str(closed.jaxpr).encode())
     for constant in jax.tree.leaves(known):
         digest.update(constant.tobytes())
-    identity = (id(function), digest.hexdigest(), tuple(notes))
+    identity = (id(function), digest.hexdigest())
     return _Snapshot(traced, _Trace(function, closed.jaxpr, known, structure, *identity, signature))

@@ -56,9 +56,9 @@ def _code_of(scenario: Scenario) -> str:
     """What the vehicle's functions and any feedback compute, with the numbers that they read."""
 
     def calls(scenario: Any, at: Condition, state: State) -> Any:
-        vehicle, feedback = scenario.vehicle, getattr(scenario, "feedback", None)
-        models = (vehicle.aerodynamics, vehicle.engine, vehicle.heating)
-        return [model and model(at) for model in models], feedback and feedback(at.mach, state)
+        feedback = getattr(scenario, "feedback", None)
+        forces = [model and model(at) for model in scenario.vehicle.models]
+        return forces, feedback and feedback(at.mach, state)
 
     examples = (kind._make(np.ones(len(kind._fields))) for kind in (Condition, State))
     return jax.jit(calls).lower(scenario, *examples).as_text()

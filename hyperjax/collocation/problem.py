@@ -12,7 +12,7 @@ import jax
 import numpy as np
 
 from hyperjax.errors import InputError, unknown
-from hyperjax.functions import Signature
+from hyperjax.functions import Signature, called
 from hyperjax.model import Number, as_float64, is_traced
 
 
@@ -316,17 +316,12 @@ def _adopt_all(constraints: Mapping[str, Constraint], *arguments: Values) -> Any
 def _adopt_by_name(role: str, function: Any, at: Values, names: Sequence[str]) -> tuple[Any, Any]:
     """A function that returns a dict, and the names in that dict."""
     function = Signature(role, (at,), None, "a dict by state name").adopt(function)
-    given = jax.eval_shape(_called, function, at)
+    given = jax.eval_shape(called, function, at)
     if not isinstance(given, Mapping):
         raise InputError(f"{role} must return a dict by state name.")
     for name in given.keys() - set(names):
         raise InputError(f"In {role}: {unknown('state', name, names)}")
     return function, given.keys()
-
-
-def _called(function: Any, at: Values) -> Any:
-    """One function for every problem, so that JAX traces the same equations only once."""
-    return function(at)
 
 
 def _adopt_phase(phase: Phase, shared: dict[str, Any], before: Values, end: Values) -> Phase:

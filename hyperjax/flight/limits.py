@@ -66,8 +66,8 @@ def vehicle_limits(vehicle: Vehicle, *quantities: str) -> list[Limit]:
     return [Limit(quantity, *vehicle.limits(quantity)) for quantity in quantities]
 
 
-def table_limits(models: Any, *, only_powered: bool = False) -> list[Limit]:
-    return [Limit(*edges, only_powered) for edges in edges_in(models)]
+def table_limits(*models: Any, only_powered: bool = False) -> list[Limit]:
+    return [Limit(*edges, only_powered) for edges in edges_in(*models)]
 
 
 def tightest(limits: Iterable[Limit], quantity: str) -> Limit:

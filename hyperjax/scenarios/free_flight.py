@@ -48,7 +48,7 @@ class BoostedGlide(FreeFlight):
         ]
 
     def table_limits(self) -> list[Limit]:
-        always = table_limits((self.vehicle.aerodynamics, self.vehicle.heating))
+        always = table_limits(self.vehicle.aerodynamics, self.vehicle.heating)
         return always + table_limits(self.vehicle.engine, only_powered=True)
 
     def held_with_sweep_rate(self, *names: str) -> dict[str, Number]:

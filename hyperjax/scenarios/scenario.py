@@ -107,7 +107,7 @@ class Scenario(Model):
         return NEVER
 
     def table_limits(self) -> list[Limit]:
-        return table_limits(self.vehicle)
+        return table_limits(*self.vehicle.models)
 
     def fatal_limits(self) -> list[Limit]:
         return self.table_limits() + (self.limits() if self.enforces_limits else [])

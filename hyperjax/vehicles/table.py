@@ -1,7 +1,9 @@
 """Tables on a rectangular grid, and their smooth interpolation."""
 
 import functools
-from collections.abc import Mapping
+import itertools
+import json
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -9,13 +11,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.ad_checkpoint import checkpoint_name
+from jax.extend.core import jaxprs_in_params
 
 from hyperjax.errors import InputError, unknown
-from hyperjax.functions import note_about, notes_in
+from hyperjax.functions import called
 from hyperjax.model import as_float64, fetched, is_traced
+from hyperjax.vehicles.vehicle import ANY_CONDITION
 
 AXES = ("mach", "alpha", "altitude", "mass", "wing_sweep", "equivalence_ratio")
 MAX_VALUES = 10_000_000
+_MARK = "hyperjax table: "
+_CALLS = ("jit", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
 
 
 class Edges(NamedTuple):
@@ -71,9 +78,14 @@ class Table(eqx.Module):
         return [Edges(name, grid[0], grid[-1], self.label) for name, grid in grids]
 
     def __call__(self, at: Any) -> Array:
+        if is_traced(self):
+            interpolant = self.interpolant()
+        else:
+            with jax.ensure_compile_time_eval():
+                interpolant = self.interpolant()
         for edges in [] if is_traced(self.grids) else self.edges():
-            note_about(getattr(at, edges.axis), edges)
-        return self.interpolant()(at)
+            checkpoint_name(getattr(at, edges.axis), _MARK + json.dumps(edges))
+        return interpolant(at)
 
 
 class Interpolant(eqx.Module):
@@ -90,10 +102,27 @@ class Interpolant(eqx.Module):
         return _interpolated(self.hermite, varying)
 
 
-def edges_in(tree: Any) -> list[Edges]:
-    """Of the tables that modules hold, and of those that plain functions read."""
-    tables = filter(_is_table, jax.tree.leaves(tree, is_leaf=_is_table))
-    return [edges for table in tables for edges in table.edges()] + notes_in(tree)
+def edges_in(*models: Any) -> list[Edges]:
+    """Of the tables that a vehicle's functions hold, or call with the flight's own condition."""
+    held = filter(_is_table, jax.tree.leaves(models, is_leaf=_is_table))
+    found = [edges for table in held for edges in table.edges()]
+    for model in (model for model in models if model is not None):
+        jaxpr = jax.jit(called).trace(model, ANY_CONDITION).jaxpr.jaxpr
+        found += dict.fromkeys(_marked(jaxpr, jaxpr.invars[-len(ANY_CONDITION) :]))
+    return found
+
+
+def _marked(jaxpr: Any, own: list[Any]) -> Iterator[Edges]:
+    """The edges that tables have marked on the variables `own`, here and in inner calls."""
+    for equation in jaxpr.eqns:
+        passed = [any(x is y for y in own) for x in equation.invars]
+        if equation.primitive.name == "name":
+            name = equation.params["name"]
+            if any(passed) and name.startswith(_MARK):
+                yield Edges(*json.loads(name.removeprefix(_MARK)))
+        elif equation.primitive.name in _CALLS:
+            for inner in jaxprs_in_params(equation.params):
+                yield from _marked(inner, [*itertools.compress(inner.invars, passed)])
 
 
 def with_interpolants(tree: Any) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
 import equinox as eqx
+import numpy as np
 from jax import Array
 
 from hyperjax.errors import InputError
@@ -34,7 +35,8 @@ class Condition(NamedTuple):
 
 type PairModel = Callable[[Condition], tuple[Number, Number]]
 
-_AT = (Condition._make([1.0] * len(Condition._fields)),)
+ANY_CONDITION = Condition._make(np.ones(len(Condition._fields)))
+_AT = (ANY_CONDITION,)
 _AERODYNAMICS = Signature("aerodynamics", _AT, (2,), "CL and CD")
 _ENGINE = Signature("engine", _AT, (2,), "thrust and fuel flow")
 _HEATING = Signature("heating", _AT, (1,), "the heat flux")
@@ -95,6 +97,10 @@ class Vehicle(Model):
             if hasattr(getattr(self, role), name)
         }
 
+    @property
+    def models(self) -> tuple[Any, ...]:
+        return self.aerodynamics, self.engine, self.heating
+
     def fuel_left(self, mass: Number) -> Number:
         return mass - (self.mass - self.fuel_mass)
 
@@ -104,7 +110,7 @@ class Vehicle(Model):
     def rules(self) -> Iterator[Rule]:
         yield from super().rules()
         yield self.fuel_mass < self.mass, self._out_of_order("fuel_mass", "mass")
-        yield without_nan("vehicle's functions", (self.aerodynamics, self.engine, self.heating))
+        yield without_nan("vehicle's functions", self.models)
         for name, role in self._numbers_of_models().items():
             parameter, value = TABLE_VEHICLE[name], getattr(getattr(self, role), name)
             yield parameter.allows(value), functools.partial(parameter.refusal, value)

@@ -1,5 +1,6 @@
 from math import radians
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -80,6 +81,32 @@ def test_a_plain_function_keeps_to_its_tables_unless_it_passes_its_own_values():
 
     assert "the factors covers 4 to 5.5" in status(held=False)
     assert status(held=True) == hj.Status.OK.message
+
+
+FACTORS = hj.Table({"mach": [4, 5.5]}, [1.0, 1.0], "the factors")
+
+
+def scaled_by_a_table(at):
+    return FACTORS(at) * 0.04, 0.01
+
+
+class ReadsATable(eqx.Module):
+    def __call__(self, at):
+        return scaled_by_a_table(at)
+
+
+@pytest.mark.parametrize(
+    "aerodynamics",
+    [
+        jax.jit(scaled_by_a_table),
+        lambda at: jax.checkpoint(jax.jit(scaled_by_a_table))(at),
+        jax.tree_util.Partial(scaled_by_a_table),
+        ReadsATable(),
+    ],
+)
+def test_a_table_s_edges_are_seen_however_a_function_is_wrapped(aerodynamics):
+    vehicle = hj.waverider().replace(aerodynamics=aerodynamics)
+    assert hj.Cruise(vehicle=vehicle).table_limits() == [("mach", 4, 5.5, "the factors", False)]
 
 
 def test_gradients_by_table_entries():
