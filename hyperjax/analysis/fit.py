@@ -1,6 +1,6 @@
 """`fit`: the numbers with which a scenario best matches a measured trajectory."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from hyperjax.analysis.result import Result, provenance, written
 from hyperjax.display.analyses import fit_tables
 from hyperjax.errors import FlightError, InputError
 from hyperjax.files.results import strict_json, variable
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.record import simulate
 from hyperjax.scenarios.scenario import Scenario
 
@@ -102,7 +103,7 @@ def fit(
     names: str | Iterable[str],
     *,
     noise: Mapping[str, float] | None = None,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
 ) -> Fit:
     """Fit the named numbers by weighted least squares, starting from the scenario's own.
 

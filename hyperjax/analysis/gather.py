@@ -1,9 +1,7 @@
 """Collecting a job's numbers from its workers, and from the chunks that an earlier run kept."""
 
-import contextlib
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,8 +9,8 @@ from hyperjax.analysis.cases import Cases
 from hyperjax.analysis.job import Job
 from hyperjax.analysis.workers import Workers
 from hyperjax.files.chunks import Arrays, Chunks
+from hyperjax.progress import Report
 
-type Report = Callable[[str], None]
 _KEEP_EVERY_S, _REPORT_EVERY_S = 0.5, 2.0
 
 
@@ -84,24 +82,3 @@ def _every(seconds: float) -> Callable[[], bool]:
         return True
 
     return due
-
-
-@contextlib.contextmanager
-def progress_line(report: Report | None) -> Iterator[Report]:
-    """`report`, or else a line that is rewritten and at last erased, in a terminal or notebook."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if report is not None or not watched:
-        yield report or (lambda stage: None)
-        return
-    width = 0
-
-    def show(stage: str) -> None:
-        nonlocal width
-        width = max(width, len(stage))
-        print(stage.ljust(width), end="\r", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        if width:
-            show("")

@@ -25,6 +25,7 @@ from hyperjax.files.chunks import Arrays
 from hyperjax.maths import choose
 from hyperjax.model import array_module, fetched
 from hyperjax.programs import program
+from hyperjax.progress import silent
 from hyperjax.scenarios.collocated import collocate
 from hyperjax.scenarios.optimum import Optimum
 from hyperjax.scenarios.scenario import Scenario
@@ -101,7 +102,7 @@ def _solve(case: Scenario, optimiser: Optimiser, restart: Restart | None) -> Opt
         return optimiser(case)
     # A neighbour's fine mesh would only grow along the chain, until a warm start is the slower.
     way = (optimiser.method.with_first_mesh(), optimiser.mode, optimiser.equal_ends)
-    flight, status, results, solution, _ = collocate(case, *way, restart, False, lambda stage: None)
+    flight, status, results, solution, _ = collocate(case, *way, restart, False, silent)
     # On a fixed mesh the flight fails nothing, but it alone knows of a number out of range.
     status = jnp.where(flight.status == Status.INVALID_INPUT, flight.status, status)
     return Optimum(flight, status, results, optimiser.mode, optimiser.method.name, solution)

@@ -21,6 +21,7 @@ from hyperjax.errors import FlightError, InputError, whole_number
 from hyperjax.model import checked
 from hyperjax.native import on_cpu
 from hyperjax.parameters import MAX_ROBUST_SAMPLES, ROBUST_SAMPLES, TAIL
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_search import best_plan
 from hyperjax.scenarios.record import Flight, in_units, plot_flight, simulate
@@ -125,7 +126,7 @@ def optimize_robust(
     samples: int = ROBUST_SAMPLES,
     correlation: Correlation | None = None,
     seed: int = 0,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
     **named: Any,
 ) -> RobustOptimum:
     """The schedules with the longest mean range over the worst share `tail` of a dispersion.

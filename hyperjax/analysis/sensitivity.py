@@ -1,6 +1,6 @@
 """`sensitivity`: how every output moves with every number."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from hyperjax.analysis.slopes import linearise
 from hyperjax.display.analyses import sensitivity_tables
 from hyperjax.errors import InputError, unknown
 from hyperjax.model import Number
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.vehicles.table import Table
 
@@ -188,7 +189,7 @@ def sensitivity(
     hessian: bool = False,
     check: bool = False,
     tolerance: Number | None = None,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
     **options: Any,
 ) -> Sensitivity:
     """The derivatives of every result by the numbers named in `to`, or by all of them.

@@ -19,6 +19,7 @@ from hyperjax.collocation.solution import Solution
 from hyperjax.errors import InputError
 from hyperjax.model import Number, fetched
 from hyperjax.programs import program
+from hyperjax.progress import Report
 from hyperjax.scenarios.collocated import followed
 from hyperjax.scenarios.optimum import Optimum
 from hyperjax.scenarios.record import simulate
@@ -47,7 +48,7 @@ def linearise(
     places: Sequence[Place],
     optimiser: Optimiser | None,
     tolerance: Number | None,
-    report: Callable[[str], None],
+    report: Report,
 ) -> Linearised:
     if optimiser is None:
         return _of_flight(scenario, tuple(places), tolerance, report)
@@ -60,7 +61,7 @@ def linearise(
 
 
 def _of_flight(
-    scenario: Scenario, places: tuple[Place, ...], tolerance: Any, report: Callable[[str], None]
+    scenario: Scenario, places: tuple[Place, ...], tolerance: Any, report: Report
 ) -> Linearised:
     report("Flying")
     flight = simulate(scenario, tolerance=tolerance)
@@ -77,7 +78,7 @@ def _of_optimum(
     scenario: Scenario,
     places: tuple[Place, ...],
     optimiser: Optimiser,
-    report: Callable[[str], None],
+    report: Report,
 ) -> Linearised:
     best = optimiser(scenario, report=report)
     results = _finite(best.results | held_choices(best.scenario))

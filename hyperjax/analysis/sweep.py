@@ -10,7 +10,7 @@ import xarray as xr
 from hyperjax.analysis.cases import Cases, cases_of
 from hyperjax.analysis.distributions import Correlation
 from hyperjax.analysis.flights import Flights, chunk_size
-from hyperjax.analysis.gather import Report, gather, progress_line
+from hyperjax.analysis.gather import gather
 from hyperjax.analysis.job import Job
 from hyperjax.analysis.optima import Optima, chain_length
 from hyperjax.analysis.optimiser import OPTIONS, Optimiser, split_options
@@ -23,6 +23,7 @@ from hyperjax.files.results import unstacked, variable
 from hyperjax.model import Number
 from hyperjax.native import on_cpu
 from hyperjax.parameters import MAX_HISTORY_POINTS, OBJECTIVES
+from hyperjax.progress import Report, progress_line
 from hyperjax.scenarios.record import MAX_POINTS
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.status import Status

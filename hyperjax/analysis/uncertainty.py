@@ -19,6 +19,7 @@ from hyperjax.display.analyses import uncertainty_tables
 from hyperjax.errors import FlightError, InputError
 from hyperjax.files.results import save, strict_json, variable
 from hyperjax.parameters import SAMPLES
+from hyperjax.progress import silent
 from hyperjax.scenarios.collocated import ALLOWED_EXCESS
 from hyperjax.scenarios.scenario import Scenario
 from hyperjax.units import QUANTITIES
@@ -207,7 +208,7 @@ def _propagated(scenario: Scenario, dispersion: Dispersion, options: Any) -> Lin
     centre = with_values(scenario, places, [np.asarray(x.mean) for x in dispersion.marginals])
     if not centre.is_valid():
         return None
-    report = options.get("report") or (lambda stage: None)
+    report = options.get("report") or silent
     try:
         model = linearise(centre, places, optimiser, options.get("tolerance"), report)
     except (FlightError, InputError):

@@ -20,10 +20,11 @@ from hyperjax.cli.options import (
     Uncertain,
     taking,
 )
-from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
+from hyperjax.cli.run import Outputs, exit_on_failure, run
 from hyperjax.cli.variations import correlations, number, pairs, variations
 from hyperjax.files.scenario_file import scenario_spec
 from hyperjax.parameters import ROBUST_SAMPLES
+from hyperjax.progress import Report
 
 
 @taking(optimize_options)

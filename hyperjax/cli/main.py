@@ -9,7 +9,7 @@ import hyperjax
 from hyperjax.cli.gradients import fit, robust, sensitivity
 from hyperjax.cli.optimize_options import method_options, optimize_options
 from hyperjax.cli.options import Json, Out, Plot, Seed, Settings, Source, taking
-from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
+from hyperjax.cli.run import Outputs, exit_on_failure, run
 from hyperjax.cli.study import study
 from hyperjax.cli.sweeps import sobol, sweep, uncertainty
 from hyperjax.errors import InputError
@@ -20,6 +20,7 @@ from hyperjax.parameters import (
     SCENARIOS,
     TRIAL_FLIGHTS,
 )
+from hyperjax.progress import Report
 
 app = typer.Typer(
     add_completion=False,

@@ -18,9 +18,9 @@ from hyperjax.errors import FlightError, InputError
 from hyperjax.files.atomic import check_destination, write_atomically
 from hyperjax.files.results import RESULT_SUFFIXES, strict_json
 from hyperjax.files.scenario_file import ScenarioSpec
+from hyperjax.progress import Report
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-type Report = Callable[[str], None]
 
 
 def _one_file(path: Path) -> list[Path]:

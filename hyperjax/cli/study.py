@@ -8,10 +8,11 @@ import typer
 
 import hyperjax
 from hyperjax.cli.options import Json, Seed, Settings
-from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
+from hyperjax.cli.run import Outputs, exit_on_failure, run
 from hyperjax.errors import InputError
 from hyperjax.files.scenario_file import scenario_spec
 from hyperjax.files.study_folder import REPORT, earlier_files
+from hyperjax.progress import Report
 
 _FLAGS = {
     "cruise": {"episodes": "episodes"},

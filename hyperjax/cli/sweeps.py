@@ -24,7 +24,7 @@ from hyperjax.cli.options import (
     Uncertain,
     taking,
 )
-from hyperjax.cli.run import Outputs, Report, exit_on_failure, run
+from hyperjax.cli.run import Outputs, exit_on_failure, run
 from hyperjax.cli.variations import DISTRIBUTIONS, correlations, numbers_of, variations
 from hyperjax.display.analyses import status_tables
 from hyperjax.errors import InputError
@@ -32,6 +32,7 @@ from hyperjax.files.case_list import read_cases
 from hyperjax.files.chunks import remove_chunks
 from hyperjax.files.scenario_file import ScenarioSpec, scenario_spec
 from hyperjax.parameters import SAMPLES, SAMPLINGS
+from hyperjax.progress import Report
 
 Sampling = Annotated[str, typer.Option(metavar="|".join(SAMPLINGS), help="How to draw them.")]
 

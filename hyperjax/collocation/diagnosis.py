@@ -1,5 +1,6 @@
 """Why a solve stopped, in the problem's own names."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -109,16 +110,12 @@ class _Inspection:
             grid = self.grids[index]
             fractions = grid.fractions(self.points)[: grid.count].ravel()
             inputs = self.inputs[index][: grid.count].reshape(len(fractions), -1)
-
-            def outputs(inputs: Array, fraction: Array, phase: Any = phase) -> Array:
-                return jnp.stack(equations.at_node(self.problem, phase, list(inputs), fraction))
-
+            outputs = functools.partial(equations.node_outputs, self.problem, phase)
             for row, fault in _faults(outputs, inputs, fractions, names, self._input_names(index)):
                 yield f"{fault} {self._when(index, *divmod(row, len(self.points)))}"
 
         def at_border(border: Array, _: Array) -> Array:
-            cost, rows = equations.at_border(self.problem, border)
-            return equations.stacked([*(row.value for row in rows), cost])
+            return equations.border_outputs(self.problem, border)
 
         names, inputs = [*equations.border_names(self.problem), "the objective"], []
         for phase in self.problem.phases:

@@ -52,6 +52,17 @@ def at_node(problem: Problem, phase: Phase, inputs: Sequence[Array], fraction: A
     return [jnp.asarray(x, float) for x in (*(duration * rate for rate in rates), *path, cost)]
 
 
+def node_outputs(problem: Problem, phase: Phase, inputs: Array, fraction: Array) -> Array:
+    """`at_node`, from one vector to another."""
+    return stacked(at_node(problem, phase, list(inputs), fraction))
+
+
+def border_outputs(problem: Problem, border: Array) -> Array:
+    """The value of each constraint of `at_border`, and then its cost."""
+    cost, rows = at_border(problem, border)
+    return stacked([*(row.value for row in rows), cost])
+
+
 def at_border(problem: Problem, border: Array) -> tuple[Array, list[Row]]:
     """The cost at the ends, and every constraint on them."""
     numbers = list(border)

@@ -1,5 +1,7 @@
 """How far a solution is from solving the continuous problem, and the mesh that would be closer."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,7 +9,7 @@ from jax import Array
 
 from hyperjax.collocation import equations, mesh
 from hyperjax.collocation.blocks import Unknowns
-from hyperjax.collocation.equations import ranges, stacked, state_count, variables_of
+from hyperjax.collocation.equations import ranges, state_count, variables_of
 from hyperjax.collocation.kernels import for_first
 from hyperjax.collocation.mesh import Grid, Rule
 from hyperjax.collocation.trajectory import Track
@@ -34,9 +36,7 @@ def errors(nlp: Transcription, phase_index: int, x: Unknowns, rates: Array) -> A
     free = Track(arc, rates[..., :-1]).within(grid, rule, index, finer.points)
     held = free.clip(*ranges(variables_of(phase)))
 
-    def outputs(inputs: Array, fraction: Array) -> Array:
-        return stacked(equations.at_node(problem, phase, list(inputs), fraction))
-
+    outputs = functools.partial(equations.node_outputs, problem, phase)
     inputs = node_inputs(arc._replace(nodes=held), x.parameters).reshape(
         -1, len(scales.inputs[phase_index])
     )

@@ -67,11 +67,8 @@ def measure(
         for part in (inputs, reaches)
     )
 
-    def outputs(nudge: Array) -> Array:
-        cost, rows = equations.at_border(problem, layout.border(x) + _NUDGE * nudge * reach)
-        return stacked([*(row.value for row in rows), cost])
-
-    probes = jax.vmap(outputs)(jnp.eye(len(sizes) + 1, len(sizes), -1))
+    nudged = layout.border(x) + _NUDGE * jnp.eye(len(sizes) + 1, len(sizes), -1) * reach
+    probes = jax.vmap(functools.partial(equations.border_outputs, problem))(nudged)
     effects = _total(_finite(abs(probes[1:] - probes[0])) / _NUDGE, sizes, reach)
     nodes = sum(grid.count for grid in grids) * len(rule.points)
     cost = _or_one(cost + effects[-1]) / nodes
@@ -104,9 +101,7 @@ def _measure_phase(
     spread = jnp.ptp(samples, axis=0)
     pinned = [x.start is not None and x.end is not None for x in phase.all_states.values()]
     informed = (spread > 0) | (np.pad(pinned, (0, count - states)) & (seen > 0))
-
-    def outputs(inputs: Array, fraction: Array) -> Array:
-        return stacked(equations.at_node(problem, phase, list(inputs), fraction))
+    outputs = functools.partial(equations.node_outputs, problem, phase)
 
     def reach_of(sizes: Array) -> Array:
         moves = ~is_guess & (np.arange(count) < own)

@@ -17,7 +17,7 @@ from jax.flatten_util import ravel_pytree
 from hyperjax.collocation import equations, interval
 from hyperjax.collocation.blocks import Arc, Blocks, Factors, Layout, Unknowns
 from hyperjax.collocation.derivatives import Derivatives, flat_derivatives
-from hyperjax.collocation.equations import ranges, stacked
+from hyperjax.collocation.equations import ranges
 from hyperjax.collocation.kernels import contract, for_first
 from hyperjax.collocation.mesh import Grid, Rule
 from hyperjax.collocation.problem import Problem
@@ -214,8 +214,7 @@ class Transcription:
         )
 
     def _border_outputs(self, border: Array) -> Array:
-        cost, rows = equations.at_border(self.problem, border * self._border_sizes)
-        values = stacked([*(row.value for row in rows), cost])
+        values = equations.border_outputs(self.problem, border * self._border_sizes)
         return values / jnp.append(self.scales.border, self.scales.cost)
 
     def _border_derivatives(self, border: Array, weights: Array) -> Derivatives:

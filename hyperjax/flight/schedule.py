@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from hyperjax.errors import InputError
-from hyperjax.model import Number, Varying, as_float64, is_traced
+from hyperjax.model import Number, Varying, array_module, as_float64, is_traced
 
 NEVER = 1e7
 """A time, in seconds, at which a flight is taken to have no end."""
@@ -41,7 +41,7 @@ class Schedule(Varying):
         """A start value and one rate (per second) for each of equal segments up to `horizon`."""
         if not len(rates):
             raise InputError("A schedule needs at least one rate.")
-        xp = jnp if is_traced((start, rates, horizon)) else np
+        xp = array_module(start, rates, horizon)
         rises = xp.asarray(rates) * horizon / len(rates)
         values = start + xp.concatenate([xp.zeros(1), xp.cumsum(rises)])
         return cls(horizon * np.linspace(0, 1, len(rates) + 1), values)

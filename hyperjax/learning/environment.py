@@ -2,7 +2,6 @@
 
 import abc
 import dataclasses
-import re
 from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from hyperjax.errors import InputError, whole_number
-from hyperjax.programs import returned_by_programs
+from hyperjax.programs import returned_by_programs, without_addresses
 
 if TYPE_CHECKING:
     import gymnasium
@@ -111,4 +110,4 @@ def _plain(value: Any) -> Any:
         return {jax.tree_util.keystr(path, simple=True): _plain(part) for path, part in parts}
     if eqx.is_array_like(value):
         return np.asarray(value).tolist()
-    return getattr(value, "__qualname__", None) or re.sub(r" at 0x\w+", "", repr(value))
+    return getattr(value, "__qualname__", None) or without_addresses(repr(value))

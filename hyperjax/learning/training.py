@@ -1,7 +1,6 @@
 """`train`, and what it returns."""
 
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from hyperjax.learning.networks import count_weights
 from hyperjax.learning.update import worth
 from hyperjax.model import refuse_tracing
 from hyperjax.parameters import MAX_SEED
+from hyperjax.progress import Report, silent
 
 _PAUSE_EVERY = 3.0
 _MOST_STEPS_IN_A_ROUND = 2e6
@@ -71,7 +71,7 @@ def train(
     *,
     seed: int = 0,
     checkpoint: str | Path | None = None,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
 ) -> Training:
     """Learn from rewards. Every few seconds this saves to `checkpoint` and calls `report`.
 

@@ -1,6 +1,5 @@
 """`train_policies`: from the nominal optimum to a trial of every controller."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import jax
@@ -22,6 +21,7 @@ from hyperjax.policies.library import from_entry, from_levels
 from hyperjax.policies.outcome import Policies
 from hyperjax.policies.policy import Origin
 from hyperjax.policies.trial import Trial, fly_cases
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.document import describe
 from hyperjax.scenarios.glide import Glide
 from hyperjax.scenarios.optimum import optimize
@@ -35,7 +35,7 @@ def train_policies(
     flights: int = TRIAL_FLIGHTS,
     improvements: int = IMPROVEMENTS,
     seed: int = 0,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
 ) -> Policies:
     """Train the published network, its one-layer comparison and the recommended policy.
 

@@ -1,6 +1,5 @@
 """Improving a policy by gradients through its own closed-loop flights."""
 
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -15,6 +14,7 @@ from hyperjax.learning.optimiser import descended, first_moments
 from hyperjax.policies.cases import TRAINING_WIDTH, Errors, dispersed
 from hyperjax.policies.policy import Policy
 from hyperjax.programs import program
+from hyperjax.progress import Report
 from hyperjax.scenarios.glide import Glide
 from hyperjax.scenarios.optimum import Optimum
 
@@ -37,7 +37,7 @@ def improve(
     nominal: Optimum,
     steps: int,
     generator: np.random.Generator,
-    report: Callable[[str], None],
+    report: Report,
 ) -> Policy:
     """Each step flies new cases."""
     moments = first_moments(policy.weights)

@@ -1,6 +1,5 @@
 """A scenario's optimum by collocation, flown again through the simulator and judged."""
 
-from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
@@ -14,6 +13,7 @@ from hyperjax.collocation.solve import Restart, restated, solve
 from hyperjax.errors import FlightError
 from hyperjax.model import Number, array_module, is_traced
 from hyperjax.programs import program
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios import cruise_control, glide_problem, shuttle_problem
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.glide import Glide
@@ -35,7 +35,7 @@ def collocate(
     equal_ends: bool,
     start: Solution | Restart | None,
     throw: bool,
-    report: Callable[[str], None],
+    report: Report,
 ) -> tuple[Flight, Array, dict[str, Array], Solution, float | None]:
     """The flight, the optimum's status and results, and the solution and margin behind them."""
     for margin in cruise_control.MARGINS if isinstance(scenario, Cruise) else [None]:
@@ -57,7 +57,7 @@ def followed(
     scenario: Scenario, solution: Solution, mode: str | None, equal_ends: bool, margin: Number
 ) -> tuple[Scenario, dict[str, Array]]:
     """The controls and results of the scenario's own `solution`, for JAX to differentiate."""
-    posed = _pose(scenario, solution.method, mode, equal_ends, margin, False, lambda stage: None)
+    posed = _pose(scenario, solution.method, mode, equal_ends, margin, False, silent)
     flight, on_mesh = _outcomes(posed, restated(solution, posed.problem))
     return flight.scenario, flight.results | on_mesh
 
@@ -69,7 +69,7 @@ def _pose(
     equal_ends: bool,
     margin: Number,
     throw: bool,
-    report: Callable[[str], None],
+    report: Report,
 ) -> Posed:
     if not isinstance(scenario, Cruise):
         return (glide_problem if isinstance(scenario, Glide) else shuttle_problem).pose(scenario)

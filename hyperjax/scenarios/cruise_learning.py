@@ -1,6 +1,5 @@
 """The longest cruise, learnt from rewards."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,6 +11,7 @@ from hyperjax.learning.learner import Learner
 from hyperjax.learning.training import Training, train
 from hyperjax.model import Number, declared, fetched, refuse_tracing
 from hyperjax.parameters import CRUISE_LEARNER, LEARNER, MODES, Parameters, refuse_unsuited
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_environment import CruiseEnvironment
 from hyperjax.scenarios.cruise_problem import Plan
@@ -40,7 +40,7 @@ class DDPG(Learner):
         horizon: Number | None,
         seed: int,
         checkpoint: str | Path | None,
-        report: Callable[[str], None],
+        report: Report,
     ) -> tuple[Plan, Found, Training]:
         """The best noise-free schedule of a training run."""
         report("Setting up the environment")
@@ -76,7 +76,7 @@ def cruise_environment(
     segments = checked_layout(segments, horizon)
 
     # A swarm finds the best fixed flight, which sets only the horizon and the altitude to hold.
-    plan, _ = best_plan(cruise, "fixed", PSO(), segments, horizon, 0, lambda _: None)
+    plan, _ = best_plan(cruise, "fixed", PSO(), segments, horizon, 0, silent)
     fixed = fetched(simulate(plan.applied_to(cruise, "fixed"), throw=False))
     if fixed.status == Status.ALREADY_ENDED:
         raise FlightError(fixed.explain(), Status.ALREADY_ENDED.label)

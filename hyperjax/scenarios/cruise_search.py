@@ -1,6 +1,5 @@
 """The stages of the search for a cruise: a feasible start, the best fixed flight, the schedules."""
 
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -13,6 +12,7 @@ from hyperjax.maths import choose
 from hyperjax.model import Number, fetched, is_traced
 from hyperjax.parameters import MODES
 from hyperjax.programs import program
+from hyperjax.progress import Report
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_problem import Plan, Search, pose
 from hyperjax.scenarios.record import Flight, simulate
@@ -30,7 +30,7 @@ def best_plan(
     segments: int,
     horizon: Number | None,
     seed: Number,
-    report: Callable[[str], None],
+    report: Report,
     over: Any = None,
 ) -> tuple[Plan, Found]:
     """`over(evaluate, cruise)`, a pytree, may judge each plan by more cruises than this one."""

@@ -1,6 +1,5 @@
 """`optimize`, and the optimum that it returns."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +19,7 @@ from hyperjax.files.results import save, variable
 from hyperjax.model import Number, is_traced
 from hyperjax.parameters import MAX_SEED, METHODS, METHODS_FOR, MODES, refuse_unsuited
 from hyperjax.programs import program
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.collocated import collocate
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_search import best_plan, checked_layout
@@ -132,7 +132,7 @@ def optimize(
     start: Optimum | None = None,
     checkpoint: str | Path | None = None,
     throw: bool = True,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
 ) -> Optimum:
     """Find the longest cruise, the glide of greatest X + Y, or the shuttle's highest latitude.
 
@@ -207,7 +207,7 @@ def _search(
     seed: Number,
     checkpoint: str | Path | None,
     throw: bool,
-    report: Callable[[str], None],
+    report: Report,
 ) -> Optimum:
     segments = checked_layout(segments, horizon)
     if not is_traced(seed):

@@ -1,11 +1,11 @@
 """`study_cruise`: the cruise paper, end to end."""
 
-from collections.abc import Callable
 from typing import Any
 
 from hyperjax.errors import InputError, whole_number
 from hyperjax.model import fetched, refuse_tracing
 from hyperjax.parameters import MAX_SEED, NETWORKS
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_learning import DDPG
 from hyperjax.scenarios.cruise_search import level_start
@@ -24,7 +24,7 @@ def study_cruise(
     full: bool = False,
     episodes: int | None = None,
     seed: int = 0,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
 ) -> Study:
     """Every result of the cruise paper, at the scenario's `jet_turning` and at 0.085.
 

@@ -13,6 +13,7 @@ from hyperjax.model import fetched
 from hyperjax.parameters import MODES
 from hyperjax.plots.compared import plot_bars, plot_compared, plot_families
 from hyperjax.plots.cruise import plot_ranges
+from hyperjax.progress import silent
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.optimum import optimize
 from hyperjax.scenarios.record import Flight
@@ -57,7 +58,7 @@ def _range_grid(cruise: Cruise) -> xr.Dataset:
 
     def between(bottom: float, top: float) -> xr.Dataset:
         altitudes = np.unique(np.linspace(max(bottom, low), min(top, high), _ALTITUDES))
-        return sweep(cruise, altitude=altitudes, deflection=angles, report=lambda _: None)
+        return sweep(cruise, altitude=altitudes, deflection=angles, report=silent)
 
     whole = between(low, high)
     flying = whole.altitude.values[whole.range.notnull().any("deflection")]
@@ -152,7 +153,7 @@ def rotation(runs: dict[str, Runs]) -> Section:
         best = run.best("hybrid")
         # A failed optimum has no schedule to replay.
         flown = best if best.ok else unvectored(run.cruise)
-        swept = sweep(RotatingCruise.replaying(flown), report=lambda _: None, **axes)
+        swept = sweep(RotatingCruise.replaying(flown), report=silent, **axes)
         named = {name: (QUANTITIES[name], values) for name, values in axes.items()}
         changes[setting] = labelled(_CHANGE, swept.range.values - flown.range, **named)
         data[f"{file_name('rotation', setting)}.csv"] = swept

@@ -1,6 +1,6 @@
 """One cruise optimised in every mode by every method."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from hyperjax.clock import Clock
 from hyperjax.collocation.method import Collocation
 from hyperjax.model import fetched
 from hyperjax.parameters import MODES
+from hyperjax.progress import Report
 from hyperjax.scenarios.cruise import Cruise
 from hyperjax.scenarios.cruise_learning import DDPG
 from hyperjax.scenarios.optimum import Optimum, optimize
@@ -61,7 +62,7 @@ def run_everything(
     cruise: Cruise,
     learners: dict[str, DDPG],
     seed: int,
-    report: Callable[[str], None],
+    report: Report,
     must_fly: bool,
 ) -> Runs:
     runs = Runs(cruise, {})
@@ -78,9 +79,7 @@ def run_everything(
     return runs
 
 
-def _timed(
-    cruise: Cruise, mode: str, method: Any, seed: int, stage: str, report: Callable[[str], None]
-) -> Run:
+def _timed(cruise: Cruise, mode: str, method: Any, seed: int, stage: str, report: Report) -> Run:
     def of_training(step: str) -> None:
         if step.startswith("Episode"):
             report(f"{stage}. {step}")

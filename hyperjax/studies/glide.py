@@ -1,12 +1,11 @@
 """`study_glide`: the glide paper, end to end."""
 
-from collections.abc import Callable
-
 from hyperjax.analysis.wing_inertia import checked_wings
 from hyperjax.errors import InputError
 from hyperjax.model import refuse_tracing
 from hyperjax.parameters import IMPROVEMENTS, TRIAL_FLIGHTS
 from hyperjax.policies.chain import train_policies
+from hyperjax.progress import Report, silent
 from hyperjax.scenarios.glide import Glide
 from hyperjax.studies import glide_flights, glide_policies
 from hyperjax.studies.comparison import same_but_for
@@ -25,7 +24,7 @@ def study_glide(
     wing_mass: float | None = None,
     wing_arm: float | None = None,
     seed: int = 0,
-    report: Callable[[str], None] = lambda stage: None,
+    report: Report = silent,
 ) -> Study:
     """Every result of the glide paper. The trial has 200 `flights`, or 1,000 if `full`.
 
