@@ -17,7 +17,10 @@ def read_measurements(scenario: Scenario, source: Any) -> tuple[np.ndarray, dict
     """The rising times, and each measured quantity in SI units with NaN in its gaps."""
     if isinstance(source, str | Path):
         keys = by_key(QUANTITIES[name] for name in ("time", *scenario.histories))
-        source = read_columns(Path(source), keys, gaps=True).values
+        path = Path(source)
+        source, lines = read_columns(path, keys, gaps=True)
+        for line in lines[~(source["time_s"] >= 0)] if "time_s" in source else ():
+            raise InputError(f"{path}, line {line}: time_s must be given, and not negative.")
     elif not hasattr(source, "items"):
         raise InputError(
             "A trajectory is a CSV file's name, a DataFrame or a dictionary of arrays."

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +28,8 @@ class Columns(NamedTuple):
 
 def plain_name(heading: str) -> str:
     """`Alpha (deg)` and `ALPHA_DEG` both become `alpha_deg`."""
-    return "_".join(re.findall(r"[^\W_]+", heading.lower().replace("°", " deg")))
+    spelt_out = unicodedata.normalize("NFKC", heading).lower().replace("°", " deg")
+    return "_".join(re.findall(r"[^\W_]+", spelt_out))
 
 
 def top_of(text: str) -> str:
@@ -34,16 +37,25 @@ def top_of(text: str) -> str:
     return "\n".join(text.split("\n", _MAX_LINES_ABOVE_HEADER)[:_MAX_LINES_ABOVE_HEADER])
 
 
-def rows_of(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    """The line and cells of each row that holds something, less its trailing empty cells."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def rows_of(
+    text: str, separator: str, path: Path, *, whole: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    """The line and cells of each row that holds something, less its trailing empty cells.
+
+    In a `whole` file, whose separator is known, a quotation mark that is left open is refused.
+    """
+    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
+    line, past_the_end = 1, text.count("\n") + 2
     try:
         for row in reader:
+            if whole and row and reader.line_num == past_the_end:
+                raise InputError(f"{path}, line {line}: a quotation mark is never closed.")
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 yield reader.line_num, cells
+            line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}.") from None
 
@@ -58,6 +70,10 @@ def number_in(cell: str) -> float:
         return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         return np.nan
+
+
+def is_number(cell: str) -> bool:
+    return not math.isnan(number_in(cell))
 
 
 def check_decimal_mark(

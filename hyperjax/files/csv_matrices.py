@@ -7,7 +7,6 @@ mach \ alpha_deg,     0,     5
 """
 
 import itertools
-import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -16,16 +15,13 @@ from typing import NamedTuple
 
 from hyperjax.errors import InputError
 from hyperjax.files import csv_cells
-from hyperjax.files.csv_cells import Columns, number_in, plain_name, rows_of
+from hyperjax.files.csv_cells import Columns, is_number, plain_name, rows_of
+from hyperjax.files.matrix_titles import outputs_of, words_in
 from hyperjax.files.text import read_text
 
 _NUMBER = r"[-+−]?[.,]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?"
 _HAS_A_NUMBER = re.compile(rf"\D*{_NUMBER}[^\d;|\t]*", re.I)
 _HEADING = re.compile(rf"([a-z_ ()°]*(?:[= ] *|(?=\d)))??({_NUMBER})([a-z_ ()°]*)", re.I)
-
-# Any other word beside a name may change its meaning, as in "CD x 1000" or "CL slope".
-_BEFORE = r"(?:(?:table|matrix|of|the|lift|drag|coefficient)_)*"
-_AFTER = r"(?:_(?:of|for|at|from|vs|by|against|table|matrix|data|values)(?:_.*)?)?"
 
 
 class _Head(NamedTuple):
@@ -49,7 +45,7 @@ def read_matrices(path: Path, axes: Collection[str], outputs: Collection[str]) -
     text, stems = read_text(path), {axis.partition("_")[0] for axis in axes}
 
     def widest_head(separator: str) -> int:
-        rows = rows_of(csv_cells.top_of(text), separator, path)
+        rows = _unindented(csv_cells.top_of(text), separator, path, whole=False)
         heads = filter(None, (_head(cells, separator, stems) for _, cells in rows))
         return max((len(head.headings) for head in heads), default=0)
 
@@ -60,31 +56,44 @@ def read_matrices(path: Path, axes: Collection[str], outputs: Collection[str]) -
     return [x for matrix in matrices for x in _tables(matrix, axes, outputs, separator, path)]
 
 
+def _unindented(
+    text: str, separator: str, path: Path, *, whole: bool
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows, less the empty columns to the left of all the numbers."""
+
+    def indent(cells: list[str]) -> int:
+        return next(index for index, cell in enumerate(cells) if cell)
+
+    top = rows_of(csv_cells.top_of(text), separator, path, whole=False)
+    margin = min((indent(x) for _, x in top if sum(map(is_number, x)) > 1), default=0)
+    for line, cells in rows_of(text, separator, path, whole=whole):
+        yield line, cells[min(margin, indent(cells)) :]
+
+
 def _head(cells: list[str], separator: str, stems: set[str]) -> _Head | None:
     """A head mentions an axis, and has a corner and then two numbers or more."""
-    if not math.isnan(number_in(cells[0])):
+    if is_number(cells[0]):
         return None
     width = 1
     if separator == " ":
         width = len([*itertools.takewhile(lambda x: not _HAS_A_NUMBER.fullmatch(x), cells)])
     head = _Head(" ".join(cells[:width]), cells[width:])
     # Beside a corner that names both axes, a heading with no number is a fault to report.
-    certain = separator != " " and "\\" in head.corner and len(stems & _words(head.corner)) > 1
+    certain = separator != " " and "\\" in head.corner and len(stems & words_in(head.corner)) > 1
     enough = any if certain else all
     numbered = len(head.headings) > 1 and enough(map(_HAS_A_NUMBER.fullmatch, head.headings))
-    return head if numbered and stems & _words(" ".join(cells[: width + 1])) else None
-
-
-def _words(text: str) -> set[str]:
-    return {*re.findall("[a-z]+", plain_name(text))}
+    return head if numbered and stems & words_in(" ".join(cells[: width + 1])) else None
 
 
 def _matrices(text: str, separator: str, stems: set[str], path: Path) -> list[_Matrix]:
     matrices: list[_Matrix] = []
     titles: list[list[str]] = []
     size, limit = 0, csv_cells.MAX_ROWS
-    for line, cells in rows_of(text, separator, path):
+    for line, cells in _unindented(text, separator, path, whole=True):
         if head := _head(cells, separator, stems):
+            if matrices and not matrices[-1].rows:  # That was a title with numbers in it.
+                last = matrices.pop()
+                titles = [*last.titles[::-1], [last.head.corner, *last.head.headings], *titles]
             matrices.append(_Matrix(line, head, titles[::-1]))
             titles = []
         elif matrices and _holds_data(cells, len(matrices[-1].head.headings)):
@@ -103,7 +112,7 @@ def _matrices(text: str, separator: str, stems: set[str], path: Path) -> list[_M
 
 
 def _holds_data(cells: list[str], width: int) -> bool:
-    numbers = (not math.isnan(number_in(cell)) for cell in cells)
+    numbers = map(is_number, cells)
     return next(numbers) or (
         len(cells) >= width and any(numbers) and not csv_cells.is_comment(cells)
     )
@@ -127,7 +136,7 @@ def _tables(
     lines, every_cell = zip(*numbered, strict=True)
     csv_cells.check_decimal_mark(every_cell, lines, separator, path)
     titles = [[in_corner], *matrix.subtitles, *matrix.titles]
-    names = _outputs_of(titles, len(headings), outputs, path.stem, where)
+    names = outputs_of(titles, len(headings), outputs, path.stem, where)
     for name in dict.fromkeys(names):
         own = [index for index, other in enumerate(names) if other == name]
         flat = ((n, x[0], headings[i], x[i + 1]) for n, x in matrix.rows for i in own)
@@ -154,7 +163,7 @@ def _axes_of(matrix: _Matrix, words: str, axes: Collection[str], where: str) -> 
     """What else the corner says, and the axes of the rows and of the columns."""
 
     def among(rows: list[list[str]]) -> str:
-        rows = [row for row in rows if all(math.isnan(number_in(cell)) for cell in row)]
+        rows = [row for row in rows if not any(map(is_number, row))]
         names = {plain_name(cell) for row in rows for cell in row} & {*axes}
         return "_".join(sorted(names - {down}))
 
@@ -163,7 +172,7 @@ def _axes_of(matrix: _Matrix, words: str, axes: Collection[str], where: str) -> 
     if not across and (below := among(matrix.subtitles)):
         down, across = below, down
     across = across or among(matrix.titles)
-    if not _words(words) <= _words(across):
+    if not words_in(words) <= words_in(across):
         across = plain_name(f"{across} {words}")
     found = re.fullmatch(f"(?:(.*?)_)??({'|'.join(axes)})", down)
     if not found or across not in axes or across == found[2]:
@@ -173,24 +182,3 @@ def _axes_of(matrix: _Matrix, words: str, axes: Collection[str], where: str) -> 
             f"mach \\ alpha_deg. Choose from: {', '.join(axes)}."
         )
     return found[1] or "", found[2], across
-
-
-def _outputs_of(
-    titles: list[list[str]], width: int, outputs: Collection[str], file_name: str, where: str
-) -> list[str]:
-    """That of each column: from the corner, else the first title about any, else the file name."""
-    stems, any_output = {name.partition("_")[0] for name in outputs}, f"({'|'.join(outputs)})"
-    about = (x for x in titles if stems & _words(" ".join(x)) or (x is titles[0] and x[0]))
-    if (cells := next(about, None)) is None:
-        found = re.fullmatch(f"(?:.*?_)??{any_output}{_AFTER}", plain_name(file_name))
-    elif len(names := [*map(plain_name, cells[1:])]) == width and {*names} <= {*outputs}:
-        return names
-    else:
-        found = re.fullmatch(_BEFORE + any_output + _AFTER, plain_name(" ".join(cells)))
-    if not found:
-        said = f", and has '{' '.join(cells).strip()}'" if cells else ""
-        raise InputError(
-            f"{where}: this matrix must say what it holds, with its unit{said}. "
-            f"On the line above it, write one of: {', '.join(outputs)}."
-        )
-    return [found[1]] * width

@@ -4,6 +4,7 @@ import functools
 import io
 import json
 from importlib.metadata import version
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from hyperjax.errors import InputError
 from hyperjax.files.atomic import check_destination, write_atomically
+from hyperjax.files.checksum import fails_its_checksum, with_checksum
 from hyperjax.units import QUANTITIES, UNITS, Quantity
 
 if TYPE_CHECKING:
@@ -127,7 +129,7 @@ def _as_csv(stored: "xr.Dataset") -> bytes:
 def _as_netcdf(stored: "xr.Dataset") -> bytes:
     # Strings of any length are slow to write, and take 40 bytes each.
     words = {name: {"dtype": "S1"} for name, values in stored.items() if values.dtype == object}
-    return bytes(stored.to_netcdf(engine="h5netcdf", encoding=words))
+    return with_checksum(bytes(stored.to_netcdf(engine="h5netcdf", encoding=words)))
 
 
 def load(path: str | Path) -> "xr.Dataset":
@@ -137,10 +139,13 @@ def load(path: str | Path) -> "xr.Dataset":
     if not Path(path).is_file():
         raise InputError(f"Cannot read {path}: no such file.")
     try:
+        if fails_its_checksum(Path(path).read_bytes()):
+            raise ValueError
         stored = xr.load_dataset(Path(path).absolute(), engine="h5netcdf", decode_timedelta=False)
     except (OSError, ValueError, KeyError, RuntimeError):
         raise InputError(f"{path} is damaged, or is not a NetCDF result.") from None
-    if "format_version" not in stored.attrs or not {"scenario", "problem"} & stored.attrs.keys():
+    numbered = isinstance(stored.attrs.get("format_version"), Real)
+    if not numbered or not {"scenario", "problem"} & stored.attrs.keys():
         raise InputError(f"{path} was not saved by hyperjax.")
     refuse_newer(path, stored.attrs["format_version"])
     dataset, names = stored.copy(), {}

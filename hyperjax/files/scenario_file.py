@@ -154,7 +154,10 @@ def _read_document(path: Path) -> dict[str, Any]:
         attributes = load(path).attrs
         if "scenario" not in attributes:
             raise InputError(f"{path} holds the solution of a problem, and no scenario.")
-        return json.loads(attributes["scenario"])
+        try:
+            return dict(json.loads(attributes["scenario"]))
+        except (ValueError, TypeError):
+            raise InputError(f"{path} is damaged: its scenario cannot be read.") from None
     try:
         document = _lower_case(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:

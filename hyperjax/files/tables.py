@@ -35,7 +35,7 @@ OUTPUTS = _columns(
     cl=[units.ONE],
     cd=[units.ONE],
     capture_area_ratio=[units.ONE],
-    isp=[units.SECOND_OF_IMPULSE, units.NEWTON_SECOND_PER_KILOGRAM],
+    isp=[units.SECOND_OF_IMPULSE, units.METRE_PER_SECOND, units.NEWTON_SECOND_PER_KILOGRAM],
     thrust=[units.NEWTON, units.KILONEWTON],
     fuel_flow=[units.KILOGRAM_PER_SECOND],
 )

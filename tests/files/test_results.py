@@ -1,11 +1,13 @@
 import os
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import xarray as xr
 
 import hyperjax as hj
+from hyperjax.files.policy_folder import prepare_folder
 from hyperjax.files.results import FORMAT_VERSION
 
 DATA = Path(__file__).parents[1] / "data"
@@ -84,6 +86,38 @@ def test_foreign_damaged_and_newer_files_are_refused(tmp_path):
         path.write_bytes(content)
         with pytest.raises(hj.InputError, match=message):
             hj.load(path)
+
+
+def test_damage_anywhere_in_a_file_is_noticed(tmp_path):
+    path = tmp_path / "result.nc"
+    hj.save(hj.load(DATA / "optimum-format-1.nc"), path)
+    whole = path.read_bytes()
+    zeroed = [whole[:i] + bytes(512) + whole[i + 512 :] for i in range(0, len(whole), 512)]
+    zeroed.append(whole[:-5000] + bytes(5000))
+    for content in {content[: len(whole)] for content in zeroed} - {whole}:
+        path.write_bytes(content)
+        with pytest.raises(hj.InputError, match="damaged"):
+            hj.load(path)
+
+
+def test_a_file_that_another_program_edited_still_opens(tmp_path):
+    path = tmp_path / "result.nc"
+    hj.save(hj.load(DATA / "optimum-format-1.nc"), path)
+    with h5py.File(path, "r+") as file:
+        file["mass_kg"][0] = 1
+    assert hj.load(path).mass[0] == 1
+    with h5py.File(path, "r+") as file:
+        file.attrs["scenario"] = '{"scenario": "cru'
+    with pytest.raises(hj.InputError, match="its scenario cannot be read"):
+        hj.read_scenario(path)
+
+
+def test_a_training_replaces_no_summary_but_its_own(tmp_path):
+    (tmp_path / "summary.json").write_text('{"study": "glide"}')
+    with pytest.raises(hj.InputError, match="is not from a training"):
+        prepare_folder(tmp_path, recommended=True)
+    (tmp_path / "summary.json").write_text('{"libraries": {}, "networks": {}, "trial": {}}')
+    assert prepare_folder(tmp_path, recommended=True)["summary"] == tmp_path / "summary.json"
 
 
 def test_the_plot_shows_the_history_in_labelled_units(flight):
