@@ -34,7 +34,8 @@ class Demand(NamedTuple):
 def first_guess(vehicle: Vehicle) -> Trim:
     """Low, so that Newton's method finds the trim before the stall and before peak thrust."""
     leanest, richest = vehicle.limits("equivalence_ratio")
-    return Trim(clip(0.07, *vehicle.limits("alpha")), leanest + 0.4 * (richest - leanest))
+    ratio = leanest + jnp.minimum(0.4 * (richest - leanest), 0.6)
+    return Trim(clip(0.07, *vehicle.limits("alpha")), ratio)
 
 
 def imbalance(at: Condition, demand: Demand, forces: Forces, alpha: Array) -> Trim:
@@ -74,28 +75,42 @@ def trim(
     # Newton's method squares its error, so a last step of this size leaves under the tolerance.
     small_step = 0.3 * jnp.sqrt(jax.lax.stop_gradient(tolerance))
     far_corner = jax.lax.stop_gradient(Trim(high_alpha + 2 * margin, 2 * richest))
-    newton = functools.partial(_newton, restart=far_corner, small_step=small_step)
-    controls = jax.lax.custom_root(unbalanced, guess, newton, _solve_linear)
+    newton = functools.partial(
+        _newton, leanest=jax.lax.stop_gradient(leanest), restart=far_corner, small_step=small_step
+    )
+    controls = jax.lax.custom_root(
+        unbalanced, guess, newton, lambda linear, target: _solve_linear(_slopes(linear), target)
+    )
     return controls, continued(controls)[0]
 
 
-def _solve_linear(linear: Callable[[Trim], Trim], target: Trim) -> Trim:
-    # One direction at a time, so that what does not depend on it is never multiplied by zero.
-    a, c = jax.jvp(lambda alpha: linear(Trim(alpha, 0.0)), (0.0,), (1.0,))[1]
-    b, d = jax.jvp(lambda ratio: linear(Trim(0.0, ratio)), (0.0,), (1.0,))[1]
+def _slopes(linear: Callable[[Trim], Trim]) -> tuple[Trim, Trim]:
+    """By alpha and then by the ratio, so that nothing is ever multiplied by zero."""
+    return (
+        jax.jvp(lambda alpha: linear(Trim(alpha, 0.0)), (0.0,), (1.0,))[1],
+        jax.jvp(lambda ratio: linear(Trim(0.0, ratio)), (0.0,), (1.0,))[1],
+    )
+
+
+def _solve_linear(slopes: tuple[Trim, Trim], target: Trim) -> Trim:
+    (a, c), (b, d) = slopes
     alpha = (d * target[0] - b * target[1]) / (a * d - b * c)
     return Trim(alpha, (target[1] - c * alpha) / d)
 
 
 def _newton(
-    imbalance: Callable[[Trim], Trim], guess: Trim, restart: Trim, small_step: Array
+    imbalance: Callable[[Trim], Trim], guess: Trim, leanest: Array, restart: Trim, small_step: Array
 ) -> Trim:
     def iterate(carry: Any) -> Any:
         count, controls, last_size = carry
         # Evaluated once: XLA does not merge repeats after moving their fixed parts out of the loop.
         left_over, linear = jax.linearize(imbalance, controls)
-        step = _solve_linear(linear, left_over)
-        size = 4 * abs(step.alpha) + abs(step.equivalence_ratio)
+        slopes = _slopes(linear)
+        # Past peak thrust lies a second trim that wastes fuel, so from there the way is back.
+        retreat = Trim(0.0, (controls.equivalence_ratio - leanest) / 2)
+        too_rich = slopes[1].equivalence_ratio < 0
+        step = choose(too_rich, retreat, _solve_linear(slopes, left_over))
+        size = 4 * abs(step.alpha) + abs(step.equivalence_ratio) + too_rich
         alpha_step = jnp.clip(step.alpha, -_LARGEST_ALPHA_STEP, _LARGEST_ALPHA_STEP)
         moved = Trim(
             controls.alpha - alpha_step, controls.equivalence_ratio - step.equivalence_ratio

@@ -12,7 +12,7 @@ from jax import Array
 from hyperjax.environment.atmosphere import Air, layer_at
 from hyperjax.errors import InputError
 from hyperjax.flight.equations import Airframe, free_fall, ground_speed, reported
-from hyperjax.flight.limits import ROUNDING, Extremes, Limit, vehicle_limits
+from hyperjax.flight.limits import ROUNDING, Extremes, Limit, tightest, vehicle_limits
 from hyperjax.flight.schedule import Schedule, earliest, line_at
 from hyperjax.flight.step import Node, Piece, Point
 from hyperjax.flight.trim import Demand, Trim, first_guess, trim
@@ -20,6 +20,7 @@ from hyperjax.maths import stored
 from hyperjax.model import Number, Rule, declared, is_traced, values_of
 from hyperjax.parameters import CRUISE, Parameters
 from hyperjax.scenarios.scenario import Scenario, layer_guards, vehicle_field
+from hyperjax.vehicles.table import with_interpolants
 from hyperjax.vehicles.vehicle import Condition, Vehicle
 
 
@@ -115,7 +116,18 @@ class Cruise(BurnsAllFuel):
 
     def start(self) -> tuple[Node, Any]:
         state = CruiseState(self.vehicle.mass, 0.0)
-        return Node(0.0, state, first_guess(self.vehicle)), CruiseState(self.vehicle.mass / 3, 1e6)
+        return Node(0.0, state, first_guess(self._within_tables())), CruiseState(
+            self.vehicle.mass / 3, 1e6
+        )
+
+    def airframe(self) -> Airframe:
+        return Airframe(with_interpolants(self._within_tables()), self.lift_scale, self.drag_scale)
+
+    def _within_tables(self) -> Vehicle:
+        """The vehicle with trim limits no wider than its tables, whose continuation misleads."""
+        names = [f"{end}_{name}" for name in Trim._fields for end in ("min", "max")]
+        ends = [x for name in Trim._fields for x in tightest(self.fatal_limits(), name)[1:3]]
+        return eqx.tree_at(lambda v: [getattr(v, name) for name in names], self.vehicle, ends)
 
     def held(self) -> dict[str, Number]:
         held = self.unscheduled("altitude", "deflection", "mach", "wing_sweep")

@@ -94,7 +94,7 @@ def _numbers(cruise: Cruise, margin: Array) -> Any:
     for name in Trim._fields:
         low, high = limits[name]
         limits[name] = (low + margin * (high - low), high - margin * (high - low))
-    guess = first_guess(vehicle)._asdict()
+    guess = first_guess(cruise.airframe().vehicle)._asdict()
     level = dict.fromkeys(("climb_rate", "held_deflection", "varied_deflection"), jnp.zeros(()))
     level |= {"altitude": values_at(cruise.altitude, 0.0), "mass": vehicle.mass}
     at, _, forces = _state(cruise, cruise.airframe(), Values(guess | level))

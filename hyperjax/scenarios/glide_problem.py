@@ -3,6 +3,7 @@
 from math import inf, radians
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -11,11 +12,13 @@ from jax.tree_util import Partial
 from hyperjax.collocation.problem import Constraint, Phase, Problem, Values, Variable
 from hyperjax.environment.atmosphere import rounded_atmosphere
 from hyperjax.flight.equations import Airframe, State
+from hyperjax.flight.limits import Limit
 from hyperjax.flight.schedule import Schedule, values_at
 from hyperjax.flight.step import Point
 from hyperjax.model import Number, fetched
 from hyperjax.programs import program
 from hyperjax.scenarios import posing
+from hyperjax.scenarios.engine_cover import LEAK, Cover
 from hyperjax.scenarios.glide import Controls, Glide, glide_point
 
 _MESH_TOLERANCE = 1e-5
@@ -29,18 +32,27 @@ _FASTEST_ALPHA = radians(30)
 def pose(glide: Glide) -> posing.Posed:
     guess = fetched(_guess(glide))
     first, _ = glide.first_state(glide.speed, guess["wing_sweep"][0])
+    problem = problem_from(glide, first, guess)
 
     def flown(at: Values) -> Glide:
-        return glide.unchecked(**{name: Schedule(at.time, at[name]) for name in Controls._fields})
+        controls = Controls(at.alpha, at.wing_sweep, at.throttle)
+        if "burn_outside_tables" in problem.phases[0].path:
+            controls = controls._replace(throttle=fetched(_covered_throttle(glide, at)))
+        return glide.unchecked(**{n: Schedule(at.time, x) for n, x in controls._asdict().items()})
 
-    return posing.Posed(problem_from(glide, first, guess), flown, _results, _MESH_TOLERANCE)
+    return posing.Posed(problem, flown, _results, _MESH_TOLERANCE)
 
 
 def problem_from(glide: Glide, first: State, guess: dict[str, Any]) -> Problem:
     """The rest of a glide from the state `first`. `guess` has its `time`, and any variables."""
-    limits, terminal_speed = fetched(_limits(glide))
+    limits, cover, terminal_speed = fetched(_limits(glide))
     point = Partial(_point, glide.airframe(), glide.bank)
-    flying = Constraint(Partial(_spare_speed, terminal_speed, glide.terminal_altitude), 0)
+    path = posing.path_limits(point, limits, "heat", "mach")
+    path["spare_speed"] = Constraint(
+        Partial(_spare_speed, terminal_speed, glide.terminal_altitude), 0
+    )
+    if cover.spans:
+        path["burn_outside_tables"] = Constraint(Partial(_trespass, point, cover), high=LEAK)
 
     def variable(name: str, *bounds: Number, end: Any = None) -> dict[str, Variable]:
         start = getattr(first, name, None)
@@ -66,7 +78,7 @@ def problem_from(glide: Glide, first: State, guess: dict[str, Any]) -> Problem:
         },
         end_time=Variable(0, glide.duration, guess=guess["time"]),
         running_cost=Partial(_rate_penalty),
-        path=posing.path_limits(point, limits, "heat", "mach") | {"spare_speed": flying},
+        path=path,
     )
     return Problem(phase, maximize=Partial(_distance))
 
@@ -74,15 +86,25 @@ def problem_from(glide: Glide, first: State, guess: dict[str, Any]) -> Problem:
 @program
 def _limits(glide: Glide) -> Any:
     vehicle = glide.vehicle
-    kept = [
-        x for x in glide.table_limits() if not x.only_powered or x.quantity == "equivalence_ratio"
-    ]
-    limits = posing.one_sided(posing.ranges_of([*glide.limits(), *glide.saturations(), *kept]))
+    kept = [x for x in glide.table_limits() if not _bounds_the_burn(x)]
+    ranges = posing.ranges_of([*glide.limits(), *glide.saturations(), *kept])
+    limits = posing.one_sided(ranges)
     powered = (vehicle.engine is not None) & (vehicle.fuel_mass > 0)
-    most = jnp.minimum(limits.get("equivalence_ratio", (0, 1))[1], powered)
-    limits["equivalence_ratio"] = (0.0, most)
+    least, most = limits.get("equivalence_ratio", (0.0, 1.0))
+    limits["equivalence_ratio"] = (least * powered, jnp.minimum(most, powered))
     limits["mass"] = (jnp.where(powered, limits["mass"][0], -inf), inf)
-    return limits, glide.terminal_speed
+    edges = [*filter(_bounds_the_burn, glide.table_limits())]
+    return limits, Cover.of(edges, ranges), glide.terminal_speed
+
+
+def _bounds_the_burn(limit: Limit) -> bool:
+    return limit.only_powered and limit.quantity != "equivalence_ratio"
+
+
+@program
+def _covered_throttle(glide: Glide, samples: Values) -> Array:
+    airframe, (_, cover, _) = glide.airframe(), _limits(glide)
+    return jax.vmap(lambda at: cover.throttle(_point(airframe, glide.bank, at).values))(samples)
 
 
 @program
@@ -104,8 +126,8 @@ def _guess(glide: Glide) -> dict[str, Array]:
 
 def _point(airframe: Airframe, bank: Number, at: Values) -> Point:
     state = State._make(at[name] for name in State._fields)
-    air = rounded_atmosphere(at.altitude)
-    return glide_point(airframe, state, air, at.alpha, at.throttle, at.sweep_rate, bank)
+    air, fuelled = rounded_atmosphere(at.altitude), airframe.vehicle.fuel_mass > 0
+    return glide_point(airframe, state, air, at.alpha, at.throttle, at.sweep_rate, bank, fuelled)
 
 
 def _rates(point: Partial, at: Values) -> dict[str, Array]:
@@ -119,6 +141,10 @@ def _rate_penalty(at: Values) -> Array:
 def _spare_speed(terminal_speed: Number, terminal_altitude: Number, at: Values) -> Array:
     """A flight ends when it first slows to the terminal speed, so it must stay clear until then."""
     return at.speed - terminal_speed - 2e-4 * (at.altitude - terminal_altitude)
+
+
+def _trespass(point: Partial, cover: Cover, at: Values) -> Array:
+    return cover.trespass(point(at).values)
 
 
 def _distance(start: Values, end: Values) -> Array:

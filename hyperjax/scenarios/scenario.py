@@ -229,7 +229,7 @@ def _system(scenario: Scenario, valid: Array, tolerance: Array) -> System:
     watched = [x for x in scenario.limits() + scenario.table_limits() if x.key not in held]
 
     def watch(values: dict[str, Array]) -> Any:
-        powered = values["thrust"] != 0
+        powered = (values["thrust"] != 0) | (values["fuel_flow"] != 0)
         return {x.key: (values[x.quantity], powered if x.only_powered else None) for x in watched}
 
     def error_scale(values: dict[str, Array]) -> Any:

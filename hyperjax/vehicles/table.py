@@ -1,6 +1,5 @@
 """Tables on a rectangular grid, and their smooth interpolation."""
 
-import functools
 import itertools
 import json
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,7 @@ from jax.extend.core import jaxprs_in_params
 from hyperjax.errors import InputError, unknown
 from hyperjax.functions import called
 from hyperjax.model import as_float64, fetched, is_traced
+from hyperjax.vehicles.hermite import with_slopes
 from hyperjax.vehicles.vehicle import ANY_CONDITION
 
 AXES = ("mach", "alpha", "altitude", "mass", "wing_sweep", "equivalence_ratio")
@@ -68,9 +68,7 @@ class Table(eqx.Module):
 
     def interpolant(self) -> "Interpolant":
         varying = [grid for grid in self.grids if grid.size > 1]
-        hermite = jnp.squeeze(self.values)
-        for axis, grid in enumerate(varying):
-            hermite = jnp.moveaxis(_with_slopes(grid, jnp.moveaxis(hermite, axis, -1)), -1, axis)
+        hermite = with_slopes(varying, jnp.squeeze(self.values))
         return Interpolant(self.names, tuple(map(jnp.asarray, self.grids)), hermite)
 
     def edges(self) -> list[Edges]:
@@ -136,31 +134,6 @@ def _is_table(node: Any) -> bool:
 
 def _rises(grid: Any) -> bool:
     return bool(np.isfinite(grid).all() and (np.diff(grid) > 0).all())
-
-
-@jax.jit
-def _with_slopes(grid: Array, values: Array) -> Array:
-    """Interleave slopes with the values along the last axis.
-
-    Each slope is that of the parabola through three neighbours, limited as by Hyman (1983)
-    so that the cubic between two points stays between their values.
-    """
-    widths = jnp.diff(grid)
-    secants = jnp.diff(values) / widths
-    padded = functools.partial(jnp.pad, secants, mode="edge")
-    before = padded([(0, 0)] * (values.ndim - 1) + [(1, 0)])
-    after = padded([(0, 0)] * (values.ndim - 1) + [(0, 1)])
-    slopes = after
-    if grid.size > 2:
-        bends = jnp.diff(secants) / (widths[:-1] + widths[1:])
-        first = secants[..., :1] - bends[..., :1] * widths[0]
-        inner = secants[..., :-1] + bends * widths[:-1]
-        last = secants[..., -1:] + bends[..., -1:] * widths[-1]
-        slopes = jnp.concatenate([first, inner, last], axis=-1)
-    highest = 3 * jnp.maximum(jnp.minimum(before, after), 0)
-    lowest = 3 * jnp.minimum(jnp.maximum(before, after), 0)
-    slopes = jnp.clip(slopes, lowest, highest)
-    return jnp.stack([values, slopes], axis=-1).reshape(*values.shape[:-1], -1)
 
 
 @jax.jit

@@ -80,3 +80,14 @@ def test_the_rounded_atmosphere_is_smooth_and_close():
 @pytest.mark.thorough
 def test_an_unbanked_glide_does_not_reach_its_terminal_speed_early():
     assert float(hj.optimize(hj.Glide(bank=0)).final_altitude) == pytest.approx(45e3, rel=0.002)
+
+
+@pytest.mark.thorough
+def test_the_optimum_burns_only_inside_the_engine_s_table():
+    engine = {"mach": [5, 20], "thrust_n": [1500, 1500], "isp_s": [290, 290]}
+    tables = hj.table_vehicle([{"cl": 0, "cd": 0}, engine], mass=1, area=1)
+    best = hj.optimize(hj.Glide(hj.morphing_glider().replace(engine=tables.engine)))
+    assert 19.5 < best.flight.extremes.highest["powered_mach"] < 20
+    assert float(best.fuel_used) == pytest.approx(30, abs=0.3)
+    unpowered, burning_at_entry = 24_372e3, 25_944e3
+    assert unpowered + 300e3 < best.x + best.y < burning_at_entry - 1000e3

@@ -47,6 +47,18 @@ def test_passes_through_its_values_smoothly_and_stays_between_them(seed):
     np.testing.assert_allclose(slope(grid), slope(grid + 1e-10), atol=1e-5)
 
 
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_stays_between_the_corners_inside_a_cell(dimensions):
+    random = np.random.default_rng(dimensions)
+    axes = {name: random_grid(random, 6) for name in AXES[:dimensions]}
+    values = random.choice([0.0, 0, 1, 2, 5, 10], [6] * dimensions)
+    points = {name: random.uniform(grid[0], grid[-1], 50_000) for name, grid in axes.items()}
+    cells = np.array([np.searchsorted(axes[name], x) - 1 for name, x in points.items()])
+    corners = [values[tuple((cells.T + shift).T)] for shift in np.ndindex(*[2] * dimensions)]
+    found = evaluate(hj.Table(axes, values), **points)
+    np.testing.assert_allclose(found, found.clip(np.min(corners, 0), np.max(corners, 0)), atol=1e-9)
+
+
 def test_constant_and_single_point_tables_have_finite_gradients():
     table = hj.Table({"mach": [6], "alpha": [0, 1, 2]}, np.zeros((1, 3)))
     gradient = jax.grad(lambda t: t(SimpleNamespace(mach=6.0, alpha=0.5)))(table)

@@ -109,6 +109,25 @@ def test_a_table_s_edges_are_seen_however_a_function_is_wrapped(aerodynamics):
     assert hj.Cruise(vehicle=vehicle).table_limits() == [("mach", 4, 5.5, "the factors", False)]
 
 
+def test_trim_takes_the_lean_root_however_wide_the_limits():
+    ratios, limits = [0.1, 0.6, 1], [1, 2, 6, 100]
+    aero = {"alpha_deg": [0, 6, 12], "cl": [0.013, 0.046, 0.08], "cd": [0.007, 0.017, 0.041]}
+    engine = {"equivalence_ratio": ratios, "isp_s": [1500, 1400, 300]}
+    numbers = {"mass": 4000, "fuel_mass": 1600, "area": 16}
+    vehicle = hj.table_vehicle([aero, engine], inlet_area=0.4, fuel_air_ratio=0.068, **numbers)
+    for cruise in (hj.Cruise(vehicle, mach=5, altitude=22e3), hj.Cruise()):
+        ranges = [hj.simulate(cruise.replace(max_equivalence_ratio=x)).range for x in limits]
+        np.testing.assert_allclose(ranges, ranges[0], 1e-8)
+        assert ranges[0] > 2500e3
+
+
+def test_fuel_flow_outside_an_engine_table_fails_even_without_thrust():
+    engine = {"throttle": [0.5, 1], "thrust_n": [750, 1500], "fuel_flow_kg_s": [0.25, 0.53]}
+    aero = {"cl": 0.1, "cd": 0.03}
+    glide = hj.Glide(hj.table_vehicle([aero, engine], mass=1500, fuel_mass=30, area=20))
+    assert hj.simulate(glide, throw=False).status == hj.Status.LEFT_TABLE
+
+
 def test_gradients_by_table_entries():
     alphas = np.radians([-2, 2, 5, 8, 12])
 
