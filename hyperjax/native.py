@@ -86,7 +86,7 @@ def _marked(*inputs: Any, body: _Body) -> Any:
         read = sum((x.ravel()[0].astype(float) for x in inputs), jnp.zeros(()))
         return body.call(*inputs), read
 
-    if not inputs or not is_plain(kernel.trace(*inputs).lojax.jaxpr.jaxpr):
+    if not inputs or not is_plain(kernel.trace(*inputs)):
         return kernel(*inputs)[0]
     results = kernel(*jax.lax.optimization_barrier(inputs))
     return set_xla_metadata(results, xla_cpu_small_call="true", inlineable="false")[0]
@@ -135,11 +135,16 @@ ad.primitive_jvps[_native] = _pushed
 ad.primitive_transposes[_native] = _transposed
 
 
-def is_plain(jaxpr: Any) -> bool:
+def is_plain(traced: Any) -> bool:
+    """Whether a traced function fits in a small call, once JAX has spelt out its composites."""
+    return _fits(traced.lojax.jaxpr.jaxpr)
+
+
+def _fits(jaxpr: Any) -> bool:
     return all(
         equation.primitive.name in _PLAIN
         and not _goes_to_a_library(equation)
-        and all(map(is_plain, jaxprs_in_params(equation.params)))
+        and all(map(_fits, jaxprs_in_params(equation.params)))
         for equation in jaxpr.eqns
     )
 

@@ -3,6 +3,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+import hyperjax as hj
+from hyperjax.collocation.kernels import for_first
+from hyperjax.maths import log
 from hyperjax.native import natively
 
 
@@ -44,3 +47,11 @@ def test_only_what_fits_is_marked_and_effects_still_happen():
     jax.jit(lambda x: natively(lambda: jax.debug.callback(seen.append, x)))(3.0)
     jax.effects_barrier()
     assert seen == [3]
+
+
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="Only a CPU has small calls")
+def test_a_loop_over_nodes_is_marked_though_it_reads_the_air_and_takes_a_logarithm():
+    def densities(altitudes):
+        return for_first(2, lambda altitude: log(hj.atmosphere(altitude).density), altitudes)
+
+    assert "xla_cpu_small_call" in jax.jit(densities).lower(np.ones(3)).as_text()

@@ -35,7 +35,7 @@ def for_first(count: Any, function: Callable[..., Any], *stacked: Any, loop: boo
     if loop and on_cpu():
         shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape[1:], x.dtype), stacked)
         traced = function.trace(*shapes)
-        if is_plain(traced.jaxpr.jaxpr):
+        if is_plain(traced):
 
             def fill(index: Array, results: Any) -> Any:
                 return with_row(results, index, function(*rows(index)))

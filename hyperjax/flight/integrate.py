@@ -30,7 +30,7 @@ class System(NamedTuple):
     first_step: float
     max_steps: int
     unroll: bool
-    """Whether a plain flight compiles each stage apart, which pays where equations are cheap."""
+    """Whether to compile each stage apart, which pays in a batch whose equations are cheap."""
 
 
 def integrate(system: System, tolerance: Array, *, record: bool = False) -> Path:

@@ -161,7 +161,7 @@ def simulate(
     if np.ndim(scenario.lift_scale):
         raise InputError("This scenario is a batch. Fly it with jax.vmap(hyperjax.simulate).")
     tolerance = scenario.checked_tolerance(tolerance)
-    outcome = _simulate(scenario, tolerance)
+    outcome = _simulate(scenario, tolerance, alone=not is_traced((scenario, tolerance)))
     flight = Flight(scenario=scenario, tolerance=tolerance, **outcome._asdict())
     if throw and not is_traced(outcome) and not succeeded(int(flight.status)):
         raise FlightError(flight.explain(), Status(int(flight.status)).label)
@@ -169,8 +169,8 @@ def simulate(
 
 
 @program
-def _simulate(scenario: Scenario, tolerance: Array) -> Outcome:
-    outcome, _, _ = fly(scenario, tolerance)
+def _simulate(scenario: Scenario, tolerance: Array, *, alone: bool) -> Outcome:
+    outcome, _, _ = fly(scenario, tolerance, alone=alone)
     ok = succeeded(outcome.status)
     # Any other failure leaves the limits unjudged over part of the flight, or all of it.
     judged = ok | (outcome.status == Status.INFEASIBLE) | (outcome.status == Status.LEFT_TABLE)

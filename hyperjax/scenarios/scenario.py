@@ -181,12 +181,13 @@ class Outcome(NamedTuple):
 
 
 def fly(
-    scenario: Scenario, tolerance: Number, *, record: bool = False
+    scenario: Scenario, tolerance: Number, *, record: bool = False, alone: bool = False
 ) -> tuple[Outcome, System, Path]:
+    """A flight that is `alone`, and never part of a batch, compiles sooner."""
     valid = scenario.is_valid() & TOLERANCE.allows(tolerance)
     # An invalid case is not flown, but NaN in it would still reach a gradient that a batch shares.
     scenario = jax.tree.map(lambda x: jnp.where(jnp.isnan(x), jnp.ones_like(x), x), scenario)
-    system = _system(scenario, valid, tolerance)
+    system = _system(scenario, valid, tolerance, unroll=scenario.unroll and not alone)
     path = integrate(system, tolerance, record=record)
 
     end, extremes = path.end.node, _extremes(scenario, path)
@@ -223,7 +224,7 @@ def fly(
     return outcome, system, path
 
 
-def _system(scenario: Scenario, valid: Array, tolerance: Array) -> System:
+def _system(scenario: Scenario, valid: Array, tolerance: Array, unroll: bool) -> System:
     start, scale = scenario.start()
     airframe, held = scenario.airframe(), scenario.held()
     watched = [x for x in scenario.limits() + scenario.table_limits() if x.key not in held]
@@ -243,7 +244,7 @@ def _system(scenario: Scenario, valid: Array, tolerance: Array) -> System:
 
     piece = functools.partial(scenario.piece, airframe, tolerance)
     knots = sum(schedule.times.size for schedule in scenario.schedules().values())
-    settings = (scenario.first_step, scenario.max_steps + knots, scenario.unroll)
+    settings = (scenario.first_step, scenario.max_steps + knots, unroll)
     return System(start, piece, scenario.remaining, ended, watch, error_scale, *settings)
 
 
