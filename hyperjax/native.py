@@ -18,17 +18,16 @@ from jax.interpreters import ad, batching, mlir
 
 # A small call cannot hold library calls, sorts or scatters, so it takes only what is known to fit.
 _PLAIN = """
-    abs acos acosh add add_any and argmax argmin asin asinh atan atan2 atanh
-    bitcast_convert_type broadcast_in_dim cbrt ceil checkpoint clamp closed_call concatenate
-    cond convert_element_type copy cos cosh custom_jvp_call custom_linear_solve custom_vmap_call
-    div dot_general dynamic_slice dynamic_update_slice empty empty2 eq erf eval_jaxpr exp exp2
-    expm1 floor gather ge gt integer_pow iota is_finite jit le le_to log log1p logistic lt lt_to
-    max maybe_set min mul name ne neg nextafter nonbatchable nondifferentiable_backward not
-    one_minus_square or pad pow reduce_and reduce_max reduce_min reduce_or reduce_prod
+    abs acos acosh add add_any and argmax argmin asin asinh atan atan2 atanh bitcast_convert_type
+    broadcast_in_dim cbrt ceil checkpoint clamp closed_call concatenate cond convert_element_type
+    copy cos cosh custom_jvp_call custom_linear_solve custom_vmap_call div dot_general
+    dynamic_slice dynamic_update_slice empty empty2 eq erf eval_jaxpr exp exp2 expm1 floor gather
+    ge gt integer_pow iota is_finite jit le le_to log log1p logistic lt lt_to max maybe_set min
+    mul name ne neg nextafter nonbatchable nondifferentiable_backward not one_minus_square
+    optimization_barrier or pad pow reduce_and reduce_max reduce_min reduce_or reduce_prod
     reduce_sum rem remat2 reshape rev round rsqrt scan select_if_vmap select_n shift_left
     shift_right_arithmetic shift_right_logical sign sin sinh slice split sqrt square squeeze
-    stack stop_gradient sub tan tanh transpose unstack unvmap_all unvmap_any unvmap_max while
-    xor
+    stack stop_gradient sub tan tanh transpose unstack unvmap_all unvmap_any unvmap_max while xor
 """.split()  # noqa: SIM905
 _LIBRARY_SIZE = 2048
 _FASTER_IN_TURN = 8

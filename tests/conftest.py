@@ -10,10 +10,11 @@ import hyperjax  # noqa: F401  (turns on 64-bit mode before any test imports JAX
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "reference" / "data"
 LONGEST = (
-    *("test_chain", "test_glide_study", "test_optimize", "test_collocated", "test_docs"),
+    *("test_chain", "test_optimize", "test_collocated", "test_docs"),
     *("test_optimize_populations", "test_solve", "test_cruise_study", "test_gradients"),
     *("test_optima", "test_commands", "test_rotating", "test_optimize_glide", "test_references"),
     *("test_batches", "test_long_sweeps", "test_cruise_learning", "test_derivatives"),
+    "test_glide_study",  # After the chain, whose programs it shares.
 )
 
 # Workers and commands share one GPU, most of which the first would otherwise take.

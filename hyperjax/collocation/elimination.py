@@ -68,8 +68,7 @@ def backward(done: Eliminated, share: Array, others: Array) -> Array:
 
     def substitute(step: Array, x: Array) -> Array:
         index = count - 1 - step
-        left = row(x, index) - row(done.upper, index) @ x
-        return with_row(x, index, left * row(done.per_diagonal, index))
+        return x - row(x, index) * row(done.per_diagonal, index) * row(done.upper, index, 1)
 
-    known = jnp.concatenate([share, others, jnp.zeros(done.upper.shape[1] - count - len(others))])
-    return jax.lax.fori_loop(0, count, substitute, known)[:count]
+    known = jnp.pad(others, (count, done.upper.shape[1] - count - len(others)))
+    return jax.lax.fori_loop(0, count, substitute, share - done.upper @ known) * done.per_diagonal

@@ -1,13 +1,11 @@
 """One interval's block of the condensed Newton matrix."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from hyperjax.collocation.kernels import contract
+from hyperjax.collocation.kernels import contract, unfused
 from hyperjax.collocation.mesh import Rule
 
 _VECTOR_WIDTH = 8
@@ -30,38 +28,21 @@ def block(
     first_shared = nodes * own + 2 * states
     size = -(-(first_shared + inputs - own) // _VECTOR_WIDTH) * _VECTOR_WIDTH
 
-    def widened(columns: np.ndarray) -> np.ndarray:
-        return np.pad(columns, [(0, 0), (0, size - columns.shape[1])])
-
-    # The defect of state s at point p has the slopes rise[p] * picks[s] - reach[p] * rates[s].
-    # Products of those factors cost far less than the product of the whole Jacobians.
-    points = np.eye(nodes + 1)
-    ends = np.c_[-np.ones(nodes + 1), points[:, -1]]
-    rise = widened(np.c_[points[:, :-1].repeat(own, 1), ends.repeat(states, 1)])
-    picks = widened(np.c_[np.tile(np.eye(states, own), nodes), np.tile(np.eye(states), 2)])
-    reach = widened(rule.integrals.repeat(own, 1))
-    by_input = width * jacobians[..., :states]
-    rates = _added(jnp.zeros((states, size)), by_input[:, :own].reshape(-1, states).T, 0, 0)
-
-    def product(left: Any, right: Any) -> Array:
-        return contract(left[:, : nodes * own, None], right[:, None], 0)
-
-    mixed = (rise * picks.sum(0)).T @ reach
-    of_nodes = (
-        (reach.T @ reach)[: nodes * own] * product(rates, rates)
-        - mixed[: nodes * own] * product(picks, rates)
-        - mixed.T[: nodes * own] * product(rates, picks)
+    by_input = unfused(width * jacobians[..., :states])
+    defects = _defect_slopes(rule, by_input, own, size)
+    # Each row of JᵀJ is a short sum of rows of J, which costs far less than the whole product.
+    through_rates = unfused(
+        -contract(rule.integrals[:, :, None, None], defects[:, None, :states], 0)
     )
-    of_rates = jnp.pad(of_nodes, [(0, size - nodes * own), (0, 0)])
-    matrix = defect_weight * ((rise.T @ rise) * (picks.T @ picks) + of_rates)
-    matrix += np.eye(size) * jnp.pad(diagonal, (0, size - len(diagonal)))
-
-    shared = -contract(rule.integrals.T[:, None, :, None], by_input[:, own:, None], 0)
-    shared = shared.reshape(inputs - own, -1)
-    defects = (rise[:, None] * picks - reach[:, None] * rates).reshape(-1, size)
-    defects = _added(defects, shared.T, 0, first_shared)
-    columns = jnp.stack([defect_weight * (slopes @ defects) for slopes in shared], axis=1)
-    matrix = _added(matrix, columns, 0, first_shared)
+    rows = contract(by_input[..., None], through_rates[:, None], 2)
+    matrix = np.eye(size) * _added(jnp.zeros(size), diagonal, 0)
+    for first, part in (
+        (0, (rows[:, :own] + defects[:nodes]).reshape(-1, size)),
+        (nodes * own, -sum(defects[:, :states])),
+        (nodes * own + states, defects[nodes, :states]),
+        (first_shared, sum(rows[:, own:])),
+    ):
+        matrix = _added(matrix, defect_weight * part, first, 0)
 
     path = jacobians[..., states:-1]
     hessians += contract((path * path_weights[:, None])[:, :, None], path[:, None], 3)
@@ -70,6 +51,25 @@ def block(
     columns = hessians[:, :own, own:].reshape(nodes * own, -1)
     matrix = _added(matrix, columns, 0, first_shared)
     return _added(matrix, hessians[:, own:, own:].sum(0), first_shared, first_shared)
+
+
+def _defect_slopes(rule: Rule, by_input: Array, own: int, size: int) -> Array:
+    """By point, by unknown of a node, and by column of the block. A control has no defect."""
+    nodes, _, states = by_input.shape
+
+    def widened(columns: np.ndarray) -> np.ndarray:
+        return np.pad(columns, [(0, 0), (0, size - columns.shape[1])])
+
+    points = np.eye(nodes + 1)
+    ends = np.c_[-np.ones(nodes + 1), points[:, -1]]
+    rise = widened(np.c_[points[:, :-1].repeat(own, 1), ends.repeat(states, 1)])
+    picks = widened(np.c_[np.tile(np.eye(states, own), nodes), np.tile(np.eye(states), 2)])
+    picks = np.pad(picks, [(0, own - states), (0, 0)])
+    reach = widened(rule.integrals.repeat(own, 1))
+    rates = _added(jnp.zeros((own, size)), by_input[:, :own].reshape(-1, states).T, 0, 0)
+    shared = -contract(rule.integrals[:, :, None, None], by_input[None, :, own:].swapaxes(2, 3), 1)
+    defects = rise[:, None] * picks - reach[:, None] * unfused(rates)
+    return _added(defects, shared, 0, 0, nodes * own + 2 * states)
 
 
 def _added(matrix: Array, part: Array, *corner: int) -> Array:

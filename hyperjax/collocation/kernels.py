@@ -58,6 +58,11 @@ def once(function: Callable[..., Any], *arguments: Any) -> Any:
     return jax.tree.map(lambda x: x[0], results)
 
 
+def unfused(array: Any) -> Any:
+    """Computed before it is used. Fused into a reshaping, XLA's arithmetic is not vectorised."""
+    return jax.lax.optimization_barrier(array)
+
+
 def contract(left: Any, right: Any, axis: int) -> Any:
     """`(left * right).sum(axis)` over a short axis, which XLA would hand to a slow library."""
     terms = zip(*(_slices(x, axis) for x in (left, right)), strict=True)

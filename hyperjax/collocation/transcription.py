@@ -18,7 +18,7 @@ from hyperjax.collocation import equations, interval
 from hyperjax.collocation.blocks import Arc, Blocks, Factors, Layout, Unknowns
 from hyperjax.collocation.derivatives import Derivatives, flat_derivatives
 from hyperjax.collocation.equations import ranges
-from hyperjax.collocation.kernels import contract, for_first
+from hyperjax.collocation.kernels import contract, for_first, unfused
 from hyperjax.collocation.mesh import Grid, Rule
 from hyperjax.collocation.problem import Problem
 from hyperjax.programs import returned_by_programs
@@ -230,7 +230,7 @@ class Transcription:
         cost, defects, path = outputs.border[-1], [], []
         for arc, grid, output in zip(unknowns.arcs, self.grids, outputs.intervals, strict=True):
             states = arc.ends.shape[1]
-            scaled = output * grid.widths[:, None, None]
+            scaled = unfused(output * grid.widths[:, None, None])
             rises = contract(self.rule.integrals[None, :, :, None], scaled[:, None, :, :states], 2)
             reached = jnp.concatenate([arc.nodes[..., :states], arc.ends[1:, None]], axis=1)
             misses = reached - arc.ends[:-1, None] - rises
@@ -309,7 +309,9 @@ class Transcription:
 
 
 def ravel(tree: Any) -> Array:
-    return jnp.concatenate([leaf.reshape(-1) for leaf in jax.tree.leaves(tree)])
+    return jnp.concatenate(
+        [(unfused(x) if x.ndim > 1 else x).ravel() for x in jax.tree.leaves(tree)]
+    )
 
 
 def node_inputs(arc: Arc, parameters: Array) -> Array:
