@@ -19,8 +19,8 @@ def read_measurements(scenario: Scenario, source: Any) -> tuple[np.ndarray, dict
         keys = by_key(QUANTITIES[name] for name in ("time", *scenario.histories))
         path = Path(source)
         source, lines = read_columns(path, keys, gaps=True)
-        for line in lines[~(source["time_s"] >= 0)] if "time_s" in source else ():
-            raise InputError(f"{path}, line {line}: time_s must be given, and not negative.")
+        if "time_s" in source and (untimed := lines[~(source["time_s"] >= 0)]).size:
+            raise InputError(f"{path}, line {untimed[0]}: time_s must be given, and not negative.")
     elif not hasattr(source, "items"):
         raise InputError(
             "A trajectory is a CSV file's name, a DataFrame or a dictionary of arrays."

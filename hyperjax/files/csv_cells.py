@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +27,7 @@ class Columns(NamedTuple):
 
 def plain_name(heading: str) -> str:
     """`Alpha (deg)` and `ALPHA_DEG` both become `alpha_deg`."""
-    spelt_out = unicodedata.normalize("NFKC", heading).lower().replace("°", " deg")
+    spelt_out = re.sub("[°º]", " deg", heading.lower()).replace("²", "2")
     return "_".join(re.findall(r"[^\W_]+", spelt_out))
 
 
@@ -42,13 +41,13 @@ def rows_of(
 ) -> Iterator[tuple[int, list[str]]]:
     """The line and cells of each row that holds something, less its trailing empty cells.
 
-    In a `whole` file, whose separator is known, a quotation mark that is left open is refused.
+    In a `whole` file, whose separator is known, an open quote that swallows rows is refused.
     """
     reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
     line, past_the_end = 1, text.count("\n") + 2
     try:
         for row in reader:
-            if whole and row and reader.line_num == past_the_end:
+            if whole and row and reader.line_num == past_the_end and "\n" in row[-1].rstrip():
                 raise InputError(f"{path}, line {line}: a quotation mark is never closed.")
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:

@@ -12,6 +12,7 @@ from hyperjax.files.csv_cells import Columns, is_number, number_in, plain_name, 
 from hyperjax.files.text import read_text
 
 _INFINITIES = ("inf", "infinity")
+_MEASURE = re.compile(r"[-+−.]*\d[\d.,\s]*(?:[°%]|[a-zA-Z/]{1,3})?")
 _GAPS = ("", "nan", "na", "n/a", "#n/a")
 
 
@@ -43,9 +44,8 @@ def read_columns(
 
 def _could_matter(name: str, cells: Sequence[str], known: Collection[str]) -> bool:
     """It holds a number, or has nearly a known name and something like `24 km`."""
-    if name.partition("_")[0] in {key.partition("_")[0] for key in known}:
-        return any(re.match(r"[-+−.]*\d", cell) for cell in cells)
-    return any(np.isfinite(number_in(cell)) for cell in cells)
+    nearly_known = name.partition("_")[0] in {key.partition("_")[0] for key in known}
+    return any(np.isfinite(number_in(x)) or (nearly_known and _MEASURE.fullmatch(x)) for x in cells)
 
 
 def _find_header(top: str, known: Collection[str], path: Path) -> tuple[str, int, list[str]]:
@@ -54,10 +54,11 @@ def _find_header(top: str, known: Collection[str], path: Path) -> tuple[str, int
     for separator in csv_cells.SEPARATORS:
         rows = [*rows_of(top, separator, path, whole=False)]
         for place, (line, cells) in enumerate(rows):
-            names = [plain_name(cell) for cell in cells if cell != "#" or separator != " "]
+            headings = [cell for cell in cells if cell != "#" or separator != " "]
+            names = [*map(plain_name, headings)]
             if matches := [index for index, name in enumerate(names) if name in known]:
                 # A title can mention every column, but among other words, and heads no numbers.
-                richness = len(matches) ** 2 / sum(map(bool, names))
+                richness = len(matches) ** 2 / sum(map(bool, headings))
                 below = (row[i] for _, row in rows[place + 1 :] for i in matches if i < len(row))
                 rank = (not any(map(is_number, below)), -richness, line, -len(names))
                 candidates.append((rank, line, separator, names))

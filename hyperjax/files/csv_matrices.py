@@ -91,8 +91,9 @@ def _matrices(text: str, separator: str, stems: set[str], path: Path) -> list[_M
     size, limit = 0, csv_cells.MAX_ROWS
     for line, cells in _unindented(text, separator, path, whole=True):
         if head := _head(cells, separator, stems):
-            if matrices and not matrices[-1].rows:  # That was a title with numbers in it.
-                last = matrices.pop()
+            last = matrices[-1] if matrices else None
+            if last and not last.rows and not stems & words_in(last.head.corner):
+                matrices.pop()  # That was a title with numbers in it.
                 titles = [*last.titles[::-1], [last.head.corner, *last.head.headings], *titles]
             matrices.append(_Matrix(line, head, titles[::-1]))
             titles = []

@@ -34,7 +34,7 @@ class Demand(NamedTuple):
 def first_guess(vehicle: Vehicle) -> Trim:
     """Low, so that Newton's method finds the trim before the stall and before peak thrust."""
     leanest, richest = vehicle.limits("equivalence_ratio")
-    ratio = leanest + jnp.minimum(0.4 * (richest - leanest), 0.6)
+    ratio = leanest + 0.1 * jnp.minimum(richest - leanest, 1)
     return Trim(clip(0.07, *vehicle.limits("alpha")), ratio)
 
 
@@ -110,7 +110,7 @@ def _newton(
         retreat = Trim(0.0, (controls.equivalence_ratio - leanest) / 2)
         too_rich = slopes[1].equivalence_ratio < 0
         step = choose(too_rich, retreat, _solve_linear(slopes, left_over))
-        size = 4 * abs(step.alpha) + abs(step.equivalence_ratio) + too_rich
+        size = jnp.where(too_rich, 1, 4 * abs(step.alpha) + abs(step.equivalence_ratio))
         alpha_step = jnp.clip(step.alpha, -_LARGEST_ALPHA_STEP, _LARGEST_ALPHA_STEP)
         moved = Trim(
             controls.alpha - alpha_step, controls.equivalence_ratio - step.equivalence_ratio

@@ -1,5 +1,6 @@
 """Trimmed cruise at constant Mach, until the fuel is gone."""
 
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -115,19 +116,19 @@ class Cruise(BurnsAllFuel):
                     )
 
     def start(self) -> tuple[Node, Any]:
-        state = CruiseState(self.vehicle.mass, 0.0)
-        return Node(0.0, state, first_guess(self._within_tables())), CruiseState(
-            self.vehicle.mass / 3, 1e6
-        )
+        state, scale = CruiseState(self.vehicle.mass, 0.0), CruiseState(self.vehicle.mass / 3, 1e6)
+        return Node(0.0, state, first_guess(self._within_tables())), scale
 
     def airframe(self) -> Airframe:
         return Airframe(with_interpolants(self._within_tables()), self.lift_scale, self.drag_scale)
 
     def _within_tables(self) -> Vehicle:
         """The vehicle with trim limits no wider than its tables, whose continuation misleads."""
-        names = [f"{end}_{name}" for name in Trim._fields for end in ("min", "max")]
-        ends = [x for name in Trim._fields for x in tightest(self.fatal_limits(), name)[1:3]]
-        return eqx.tree_at(lambda v: [getattr(v, name) for name in names], self.vehicle, ends)
+        ends = {}
+        for name in Trim._fields:
+            limit = tightest(self.fatal_limits(), name)
+            ends |= {f"min_{name}": limit.low, f"max_{name}": limit.high}
+        return eqx.tree_at(operator.attrgetter(*ends), self.vehicle, (*ends.values(),))
 
     def held(self) -> dict[str, Number]:
         held = self.unscheduled("altitude", "deflection", "mach", "wing_sweep")

@@ -94,7 +94,9 @@ def _numbers(cruise: Cruise, margin: Array) -> Any:
     for name in Trim._fields:
         low, high = limits[name]
         limits[name] = (low + margin * (high - low), high - margin * (high - low))
-    guess = first_guess(cruise.airframe().vehicle)._asdict()
+    leanest, richest = limits["equivalence_ratio"]
+    guess = first_guess(vehicle)._asdict()
+    guess["equivalence_ratio"] = leanest + 0.4 * jnp.minimum(richest - leanest, 1.5)
     level = dict.fromkeys(("climb_rate", "held_deflection", "varied_deflection"), jnp.zeros(()))
     level |= {"altitude": values_at(cruise.altitude, 0.0), "mass": vehicle.mass}
     at, _, forces = _state(cruise, cruise.airframe(), Values(guess | level))

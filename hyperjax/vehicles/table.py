@@ -1,8 +1,6 @@
 """Tables on a rectangular grid, and their smooth interpolation."""
 
-import itertools
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -10,19 +8,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.ad_checkpoint import checkpoint_name
-from jax.extend.core import jaxprs_in_params
 
 from hyperjax.errors import InputError, unknown
-from hyperjax.functions import called
 from hyperjax.model import as_float64, fetched, is_traced
 from hyperjax.vehicles.hermite import with_slopes
-from hyperjax.vehicles.vehicle import ANY_CONDITION
+from hyperjax.vehicles.table_marks import mark_read, reads_in
 
 AXES = ("mach", "alpha", "altitude", "mass", "wing_sweep", "equivalence_ratio")
 MAX_VALUES = 10_000_000
-_MARK = "hyperjax table: "
-_CALLS = ("jit", "custom_jvp_call", "custom_vjp_call", "checkpoint", "remat2")
 
 
 class Edges(NamedTuple):
@@ -81,8 +74,8 @@ class Table(eqx.Module):
         else:
             with jax.ensure_compile_time_eval():
                 interpolant = self.interpolant()
-        for edges in [] if is_traced(self.grids) else self.edges():
-            checkpoint_name(getattr(at, edges.axis), _MARK + json.dumps(edges))
+        for name, grid in zip(self.names, self.grids, strict=True):
+            mark_read(name, grid, getattr(at, name), self.label)
         return interpolant(at)
 
 
@@ -105,22 +98,8 @@ def edges_in(*models: Any) -> list[Edges]:
     held = filter(_is_table, jax.tree.leaves(models, is_leaf=_is_table))
     found = [edges for table in held for edges in table.edges()]
     for model in (model for model in models if model is not None):
-        jaxpr = jax.jit(called).trace(model, ANY_CONDITION).jaxpr.jaxpr
-        found += dict.fromkeys(_marked(jaxpr, jaxpr.invars[-len(ANY_CONDITION) :]))
+        found += map(Edges._make, dict.fromkeys(reads_in(model)))
     return found
-
-
-def _marked(jaxpr: Any, own: list[Any]) -> Iterator[Edges]:
-    """The edges that tables have marked on the variables `own`, here and in inner calls."""
-    for equation in jaxpr.eqns:
-        passed = [any(x is y for y in own) for x in equation.invars]
-        if equation.primitive.name == "name":
-            name = equation.params["name"]
-            if any(passed) and name.startswith(_MARK):
-                yield Edges(*json.loads(name.removeprefix(_MARK)))
-        elif equation.primitive.name in _CALLS:
-            for inner in jaxprs_in_params(equation.params):
-                yield from _marked(inner, [*itertools.compress(inner.invars, passed)])
 
 
 def with_interpolants(tree: Any) -> Any:

@@ -102,6 +102,9 @@ class ReadsATable(eqx.Module):
         lambda at: jax.checkpoint(jax.jit(scaled_by_a_table))(at),
         jax.tree_util.Partial(scaled_by_a_table),
         ReadsATable(),
+        lambda at: (jax.jit(lambda table, at: table(at))(FACTORS, at), 0.01),
+        lambda at: (eqx.filter_jit(FACTORS)(at), 0.01),
+        lambda at: (jax.tree.map(np.float32, FACTORS)(at), 0.01),
     ],
 )
 def test_a_table_s_edges_are_seen_however_a_function_is_wrapped(aerodynamics):
@@ -109,16 +112,17 @@ def test_a_table_s_edges_are_seen_however_a_function_is_wrapped(aerodynamics):
     assert hj.Cruise(vehicle=vehicle).table_limits() == [("mach", 4, 5.5, "the factors", False)]
 
 
-def test_trim_takes_the_lean_root_however_wide_the_limits():
-    ratios, limits = [0.1, 0.6, 1], [1, 2, 6, 100]
+@pytest.mark.parametrize(
+    "impulses", [[1500, 1450, 1400, 300, 100], [1500, 1500, 950, 1000, 900]], ids=["peak", "dip"]
+)
+def test_trim_takes_the_lean_root_however_wide_the_limits(impulses):
     aero = {"alpha_deg": [0, 6, 12], "cl": [0.013, 0.046, 0.08], "cd": [0.007, 0.017, 0.041]}
-    engine = {"equivalence_ratio": ratios, "isp_s": [1500, 1400, 300]}
+    engine = {"equivalence_ratio": [0.1, 0.4, 0.6, 1, 2], "isp_s": impulses}
     numbers = {"mass": 4000, "fuel_mass": 1600, "area": 16}
-    vehicle = hj.table_vehicle([aero, engine], inlet_area=0.4, fuel_air_ratio=0.068, **numbers)
-    for cruise in (hj.Cruise(vehicle, mach=5, altitude=22e3), hj.Cruise()):
-        ranges = [hj.simulate(cruise.replace(max_equivalence_ratio=x)).range for x in limits]
-        np.testing.assert_allclose(ranges, ranges[0], 1e-8)
-        assert ranges[0] > 2500e3
+    vehicle = hj.table_vehicle([aero, engine], inlet_area=0.33, fuel_air_ratio=0.068, **numbers)
+    for cruise, most in ((hj.Cruise(vehicle, mach=5, altitude=22e3), 0.45), (hj.Cruise(), 1)):
+        flights = [hj.simulate(cruise.replace(max_equivalence_ratio=x)) for x in (most, 2, 6, 100)]
+        np.testing.assert_allclose([x.range for x in flights], flights[0].range, 1e-8)
 
 
 def test_fuel_flow_outside_an_engine_table_fails_even_without_thrust():
