@@ -35,7 +35,7 @@ def block(
         -contract(rule.integrals[:, :, None, None], defects[:, None, :states], 0)
     )
     rows = contract(by_input[..., None], through_rates[:, None], 2)
-    matrix = np.eye(size) * _added(jnp.zeros(size), diagonal, 0)
+    matrix = _added(jnp.zeros(size), diagonal, 0) * np.eye(size)
     for first, part in (
         (0, (rows[:, :own] + defects[:nodes]).reshape(-1, size)),
         (nodes * own, -sum(defects[:, :states])),

@@ -3,7 +3,7 @@
 Each array here is a stack of layers in the shape of the table, and each axis multiplies the layers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -70,7 +70,7 @@ def _safe_share(layers: Array, widths: Sequence[Array]) -> Array:
     A cubic stays between its Bézier points, of which three to an axis belong to each grid point.
     """
 
-    def widened(bound: Array, axis: int, extreme: jnp.ufunc) -> Array:
+    def widened(bound: Array, axis: int, extreme: Callable[..., Array]) -> Array:
         before, after = _both_sides(extreme(*_neighbours(bound, axis)), axis)
         return _multiplied(before, bound, after)
 
