@@ -124,7 +124,7 @@ class Cruise(BurnsAllFuel):
 
     def _within_tables(self) -> Vehicle:
         """The vehicle with trim limits no wider than its tables, whose continuation misleads."""
-        ends = {}
+        ends: dict[str, Number] = {}
         for name in Trim._fields:
             limit = tightest(self.fatal_limits(), name)
             ends |= {f"min_{name}": limit.low, f"max_{name}": limit.high}

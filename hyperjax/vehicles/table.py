@@ -64,10 +64,6 @@ class Table(eqx.Module):
         hermite = with_slopes(varying, jnp.squeeze(self.values))
         return Interpolant(self.names, tuple(map(jnp.asarray, self.grids)), hermite)
 
-    def edges(self) -> list[Edges]:
-        grids = zip(self.names, fetched(self.grids), strict=True)
-        return [Edges(name, grid[0], grid[-1], self.label) for name, grid in grids]
-
     def __call__(self, at: Any) -> Array:
         if is_traced(self):
             interpolant = self.interpolant()
@@ -96,10 +92,10 @@ class Interpolant(eqx.Module):
 def edges_in(*models: Any) -> list[Edges]:
     """Of the tables that a vehicle's functions hold, or call with the flight's own condition."""
     held = filter(_is_table, jax.tree.leaves(models, is_leaf=_is_table))
-    found = [edges for table in held for edges in table.edges()]
-    for model in (model for model in models if model is not None):
-        found += map(Edges._make, dict.fromkeys(reads_in(model)))
-    return found
+    reads = [(*axis, x.label) for x in held for axis in zip(x.names, x.grids, strict=True)]
+    reads += [read for model in models if model is not None for read in reads_in(model)]
+    distinct = {(axis, id(grid), label): fetched(grid) for axis, grid, label in reads}
+    return [Edges(axis, x[0], x[-1], label) for (axis, _, label), x in distinct.items()]
 
 
 def with_interpolants(tree: Any) -> Any:

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jax
-import numpy as np
 from jax.ad_checkpoint import checkpoint_name
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
 
 from hyperjax.functions import called
-from hyperjax.model import is_traced
 from hyperjax.vehicles.vehicle import ANY_CONDITION
 
 _GRID, _READ = "hyperjax grid", "hyperjax read "
@@ -22,14 +20,13 @@ def mark_read(axis: str, grid: Any, value: Any, label: str) -> None:
     checkpoint_name(value, f"{_READ}{axis} {label}")
 
 
-def reads_in(model: Any) -> Iterator[tuple[str, float, float, str]]:
-    """The axis, ends and label of each constant grid that is read at the flight's own condition."""
+def reads_in(model: Any) -> Iterator[tuple[str, Any, str]]:
+    """The axis, grid and label of each table that is read at the flight's own condition."""
     closed = jax.jit(called).trace(model, ANY_CONDITION).jaxpr
-    held = len(closed.jaxpr.invars) - len(ANY_CONDITION)
-    return _reads(closed, [None] * held + [_FLOWN] * len(ANY_CONDITION))
+    return _reads(closed, [*jax.tree.leaves(model), *[_FLOWN] * len(ANY_CONDITION)])
 
 
-def _reads(closed: Any, arguments: Sequence[Any]) -> Iterator[tuple[str, float, float, str]]:
+def _reads(closed: Any, arguments: Sequence[Any]) -> Iterator[tuple[str, Any, str]]:
     jaxpr, constants = getattr(closed, "jaxpr", closed), getattr(closed, "consts", ())
     known = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*constants, *arguments], strict=True))
     grid = None
@@ -37,10 +34,10 @@ def _reads(closed: Any, arguments: Sequence[Any]) -> Iterator[tuple[str, float, 
         values = [x.val if isinstance(x, Literal) else known.get(x) for x in equation.invars]
         mark = str(equation.params["name"]) if equation.primitive.name == "name" else ""
         if mark == _GRID:
-            grid = None if values[0] is None or is_traced(values) else np.asarray(values[0], float)
+            grid = values[0]
         elif mark.startswith(_READ) and values[0] is _FLOWN and grid is not None:
             axis, _, label = mark.removeprefix(_READ).partition(" ")
-            yield axis, grid[0], grid[-1], label
+            yield axis, grid, label
         elif equation.primitive.name in _CALLS:
             for inner in equation.params.values():
                 if isinstance(inner, Jaxpr | ClosedJaxpr):

@@ -112,6 +112,14 @@ def test_a_table_s_edges_are_seen_however_a_function_is_wrapped(aerodynamics):
     assert hj.Cruise(vehicle=vehicle).table_limits() == [("mach", 4, 5.5, "the factors", False)]
 
 
+def test_the_edges_of_a_traced_table_are_seen():
+    def highest(table):
+        vehicle = hj.waverider().replace(aerodynamics=lambda at: (table(at), 0.01))
+        return [limit.high for limit in hj.Cruise(vehicle=vehicle).table_limits()]
+
+    assert jax.jit(highest)(FACTORS) == [5.5]
+
+
 @pytest.mark.parametrize(
     "impulses", [[1500, 1450, 1400, 300, 100], [1500, 1500, 950, 1000, 900]], ids=["peak", "dip"]
 )
