@@ -15,7 +15,7 @@ from hyperjax.files.chunks import Arrays
 from hyperjax.flight.equations import State
 from hyperjax.programs import source_digest, without_addresses
 from hyperjax.scenarios.scenario import Scenario
-from hyperjax.vehicles.vehicle import Condition
+from hyperjax.vehicles.vehicle import ANY_CONDITION, Condition
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ def _code_of(scenario: Scenario) -> str:
         forces = [model and model(at) for model in scenario.vehicle.models]
         return forces, feedback and feedback(at.mach, state)
 
-    examples = (kind._make(np.ones(len(kind._fields))) for kind in (Condition, State))
-    return jax.jit(calls).lower(scenario, *examples).as_text()
+    any_state = State._make(np.ones(len(State._fields)))
+    return jax.jit(calls).lower(scenario, ANY_CONDITION, any_state).as_text()
 
 
 def padded(rows: np.ndarray, size: int) -> np.ndarray:

@@ -21,7 +21,6 @@ from hyperjax.maths import stored
 from hyperjax.model import Number, Rule, declared, is_traced, values_of
 from hyperjax.parameters import CRUISE, Parameters
 from hyperjax.scenarios.scenario import Scenario, layer_guards, vehicle_field
-from hyperjax.vehicles.table import with_interpolants
 from hyperjax.vehicles.vehicle import Condition, Vehicle
 
 
@@ -117,16 +116,14 @@ class Cruise(BurnsAllFuel):
 
     def start(self) -> tuple[Node, Any]:
         state, scale = CruiseState(self.vehicle.mass, 0.0), CruiseState(self.vehicle.mass / 3, 1e6)
-        return Node(0.0, state, first_guess(self._within_tables())), scale
+        return Node(0.0, state, first_guess(self.flown_vehicle())), scale
 
-    def airframe(self) -> Airframe:
-        return Airframe(with_interpolants(self._within_tables()), self.lift_scale, self.drag_scale)
-
-    def _within_tables(self) -> Vehicle:
+    def flown_vehicle(self) -> Vehicle:
         """The vehicle with trim limits no wider than its tables, whose continuation misleads."""
         ends: dict[str, Number] = {}
+        limits = self.fatal_limits()
         for name in Trim._fields:
-            limit = tightest(self.fatal_limits(), name)
+            limit = tightest(limits, name)
             ends |= {f"min_{name}": limit.low, f"max_{name}": limit.high}
         return eqx.tree_at(operator.attrgetter(*ends), self.vehicle, (*ends.values(),))
 

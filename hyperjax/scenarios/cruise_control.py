@@ -96,6 +96,7 @@ def _numbers(cruise: Cruise, margin: Array) -> Any:
         limits[name] = (low + margin * (high - low), high - margin * (high - low))
     leanest, richest = limits["equivalence_ratio"]
     guess = first_guess(vehicle)._asdict()
+    # Trim starts lean, but an interior-point method does better well inside its bounds.
     guess["equivalence_ratio"] = leanest + 0.4 * jnp.minimum(richest - leanest, 1.5)
     level = dict.fromkeys(("climb_rate", "held_deflection", "varied_deflection"), jnp.zeros(()))
     level |= {"altitude": values_at(cruise.altitude, 0.0), "mass": vehicle.mass}

@@ -85,16 +85,15 @@ def problem_from(glide: Glide, first: State, guess: dict[str, Any]) -> Problem:
 
 @program
 def _limits(glide: Glide) -> Any:
-    vehicle = glide.vehicle
-    kept = [x for x in glide.table_limits() if not _bounds_the_burn(x)]
+    vehicle, edges = glide.vehicle, glide.table_limits()
+    kept = [x for x in edges if not _bounds_the_burn(x)]
     ranges = posing.ranges_of([*glide.limits(), *glide.saturations(), *kept])
     limits = posing.one_sided(ranges)
     powered = (vehicle.engine is not None) & (vehicle.fuel_mass > 0)
     least, most = limits.get("equivalence_ratio", (0.0, 1.0))
     limits["equivalence_ratio"] = (least * powered, jnp.minimum(most, powered))
     limits["mass"] = (jnp.where(powered, limits["mass"][0], -inf), inf)
-    edges = [*filter(_bounds_the_burn, glide.table_limits())]
-    return limits, Cover.of(edges, ranges), glide.terminal_speed
+    return limits, Cover.of([*filter(_bounds_the_burn, edges)], ranges), glide.terminal_speed
 
 
 def _bounds_the_burn(limit: Limit) -> bool:

@@ -93,8 +93,11 @@ class Scenario(Model):
     def prolonged(self) -> Self:
         """The same flight, with its end condition as far off as can be."""
 
+    def flown_vehicle(self) -> Vehicle:
+        return self.vehicle
+
     def airframe(self) -> Airframe:
-        return Airframe(with_interpolants(self.vehicle), self.lift_scale, self.drag_scale)
+        return Airframe(with_interpolants(self.flown_vehicle()), self.lift_scale, self.drag_scale)
 
     def saturations(self) -> list[Limit]:
         """Ranges to which the equations themselves hold a quantity."""

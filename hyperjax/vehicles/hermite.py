@@ -42,10 +42,13 @@ def _neighbours(x: Array, axis: int) -> tuple[Array, Array]:
     return _part(x, None, -1, axis), _part(x, 1, None, axis)
 
 
+def _with_ends_repeated(x: Array, axis: int) -> Array:
+    return jnp.concatenate([_part(x, None, 1, axis), x, _part(x, -1, None, axis)], axis)
+
+
 def _both_sides(gaps: Array, axis: int) -> tuple[Array, Array]:
     """From a number for each gap to those before and after each point. An end has one for both."""
-    first, last = _part(gaps, None, 1, axis), _part(gaps, -1, None, axis)
-    return jnp.concatenate([first, gaps], axis), jnp.concatenate([gaps, last], axis)
+    return _neighbours(_with_ends_repeated(gaps, axis), axis)
 
 
 def _slopes(layers: Array, widths: Array, axis: int) -> Array:
@@ -54,10 +57,7 @@ def _slopes(layers: Array, widths: Array, axis: int) -> Array:
     before, after = _both_sides(secants, axis)
     if len(widths) == 1:
         return after
-    bends = jnp.diff(secants, axis=axis) / (widths[:-1] + widths[1:])
-    bends = jnp.concatenate(
-        [_part(bends, None, 1, axis), bends, _part(bends, -1, None, axis)], axis
-    )
+    bends = _with_ends_repeated(jnp.diff(secants, axis=axis) / (widths[:-1] + widths[1:]), axis)
     slopes = before + bends * jnp.concatenate([-widths[:1], widths])
     highest = 3 * jnp.maximum(jnp.minimum(before, after), 0)
     lowest = 3 * jnp.minimum(jnp.maximum(before, after), 0)
