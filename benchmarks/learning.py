@@ -1,9 +1,7 @@
 """How far and how soon DDPG learns, and how the glide's policies fare."""
 
 import time
-import timeit
 
-import jax
 import numpy as np
 
 import hyperjax as hj
@@ -91,6 +89,8 @@ def agents(seed):
 
 
 def policies(seed):
+    from hyperjax.studies.glide_policies import decision_time
+
     glide = hj.Glide(heat_limit=2.8e6)
     start = time.perf_counter()
 
@@ -102,18 +102,11 @@ def policies(seed):
     report("Done")
     summary = trained.summary()
     print(summary["libraries"], summary["networks"], sep="\n")
+    decisions = {name: f"{1e6 * decision_time(trained, name):.0f}" for name in trained.policies}
     for name, marks in summary["trial"]["controllers"].items():
         yield {
             "controller": name,
             **{count: summary["trial"][count] for count in ("infeasible", "unsolved")},
             **{mark: f"{x:.4g}" for mark, x in marks.items()},
-            "decision (µs)": _decision(trained.policies[name]) if name != "replayed" else "",
+            "decision (µs)": decisions.get(name, ""),
         }
-
-
-def _decision(policy):
-    """From a state in a NumPy array to the commands in another."""
-    decide = jax.jit(lambda x: jax.numpy.stack(policy(0.0, hj.State(*x))))
-    state = np.array([60e3, 5500, 0, 0.7, 1e7, 2e6, 1470, 1.3])
-    times = timeit.repeat(lambda: np.asarray(decide(state)), number=1000, repeat=7)
-    return f"{np.median(times) * 1e3:.0f}"

@@ -1,7 +1,7 @@
 """The sections of the glide study that are about the networks."""
 
 import functools
-import time
+import timeit
 from typing import Any
 
 import jax
@@ -116,19 +116,16 @@ def controllers(trained: Policies) -> Section:
             Sheet("cases", {"case": ("case", "")} | controller | headed(keys), named),
             Sheet("trial", controller | marks, unseen),
         ],
-        ours={OURS: ours | {"decision": 1e3 * _decision_time(trained)}},
+        ours={OURS: ours | {"decision": 1e3 * decision_time(trained, "published")}},
     )
 
 
-def _decision_time(trained: Policies) -> float:
-    """From a state in a NumPy array to the commands in another."""
-    decide = jax.jit(lambda x: jax.numpy.stack(trained.published(0.0, State(*x))))
-    state = np.array([trained.libraries["library"].samples[name][0, 0] for name in State._fields])
-    decide(state).block_until_ready()
-    start = time.perf_counter()
-    for _ in range(_DECISIONS):
-        np.asarray(decide(state))
-    return (time.perf_counter() - start) / _DECISIONS
+def decision_time(trained: Policies, name: str) -> float:
+    """The seconds from a state in a NumPy array to a policy's commands in another."""
+    decide = jax.jit(lambda x: jax.numpy.stack(trained.policies[name](0.0, State(*x))))
+    state = np.array([trained.libraries["library"].samples[x][0, 0] for x in State._fields])
+    times = timeit.repeat(lambda: np.asarray(decide(state)), number=_DECISIONS, repeat=7)
+    return float(np.median(times)) / _DECISIONS
 
 
 def heat(trained: Policies) -> Section:
